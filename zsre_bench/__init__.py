@@ -1,0 +1,61 @@
+"""The public API. Names load on first use, so that importing the package does not import torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zsre_bench.data.examples import Example, Relation, Span, Subset
+    from zsre_bench.engine.embedder import Embedder
+    from zsre_bench.engine.encoder import Encoder
+    from zsre_bench.engine.states import States
+    from zsre_bench.engine.template import Template
+    from zsre_bench.errors import UserError
+    from zsre_bench.methods.hooks import hookimpl
+    from zsre_bench.methods.part import Context, Method, Part
+    from zsre_bench.methods.step import Stage, Step
+    from zsre_bench.methods.vectors import Sentences, Views
+    from zsre_bench.records.schema import Record, Traits
+
+_HOMES = {
+    "data.examples": ("Example", "Relation", "Span", "Subset"),
+    "engine.embedder": ("Embedder",),
+    "engine.encoder": ("Encoder",),
+    "engine.states": ("States",),
+    "engine.template": ("Template",),
+    "errors": ("UserError",),
+    "methods.hooks": ("hookimpl",),
+    "methods.part": ("Context", "Method", "Part"),
+    "methods.step": ("Stage", "Step"),
+    "methods.vectors": ("Sentences", "Views"),
+    "records.schema": ("Record", "Traits"),
+}
+
+__all__ = [
+    "Context",
+    "Embedder",
+    "Encoder",
+    "Example",
+    "Method",
+    "Part",
+    "Record",
+    "Relation",
+    "Sentences",
+    "Span",
+    "Stage",
+    "States",
+    "Step",
+    "Subset",
+    "Template",
+    "Traits",
+    "UserError",
+    "Views",
+    "hookimpl",
+]
+
+if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -1,0 +1,1 @@
+"""Examples, relations, readers, downloads and splits."""

@@ -1,0 +1,53 @@
+"""Which datasets exist, and the published facts about each."""
+
+from pathlib import Path
+
+from zsre_bench.config import Model, read_yaml
+from zsre_bench.data.download import RemoteFile
+from zsre_bench.errors import UserError
+from zsre_bench.locations import BENCHMARKS
+
+_CARDS = BENCHMARKS / "datasets"
+_EXAMPLE_FILES = ("examples.jsonl.gz", "examples.jsonl", "examples.json")
+
+
+class StandardSplit(Model):
+    test: tuple[str, ...]
+    dev: tuple[str, ...]
+
+
+class DatasetCard(Model):
+    """What `benchmarks/datasets/NAME.yaml` says. A user's own dataset has an empty card."""
+
+    summary: str = ""
+    examples: tuple[RemoteFile, ...] = ()
+    relations: RemoteFile | None = None
+    published_rows: int | None = None
+    splits: dict[int, tuple[StandardSplit, ...]] = {}  # noqa: RUF012
+
+
+def dataset_names(data_dir: Path | None) -> list[str]:
+    return sorted({path.stem for path in _CARDS.glob("*.yaml")} | set(local_folders(data_dir)))
+
+
+def local_folders(data_dir: Path | None) -> dict[str, Path]:
+    """The datasets that need no download. The user's folders take precedence."""
+    if data_dir is not None and not data_dir.is_dir():
+        raise UserError(f"The data directory {data_dir} does not exist. Check --data-dir.")
+    folders = [BENCHMARKS / "demo", *(sorted(data_dir.iterdir()) if data_dir else ())]
+    return {folder.name: folder for folder in folders if examples_file(folder)}
+
+
+def examples_file(folder: Path) -> Path | None:
+    return next((folder / name for name in _EXAMPLE_FILES if (folder / name).is_file()), None)
+
+
+def dataset_card(name: str) -> DatasetCard:
+    path = _CARDS / f"{name}.yaml"
+    return read_yaml(path, DatasetCard) if path.is_file() else DatasetCard()
+
+
+def listed_rows(name: str) -> frozenset[str]:
+    """Short hashes of the rows that capped suites take first, where a dataset has such a list."""
+    path = _CARDS / f"{name}.rows"
+    return frozenset(path.read_text(encoding="ascii").split() if path.is_file() else ())

@@ -1,0 +1,54 @@
+"""Fetching a dataset's public files into the user's cache, verified."""
+
+import hashlib
+import os
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import urlopen
+
+from zsre_bench.atomic import replacing
+from zsre_bench.config import Model
+from zsre_bench.errors import UserError
+from zsre_bench.locations import cache_dir
+
+_HOST = "https://raw.githubusercontent.com"
+_TIMEOUT_SECONDS = 5
+_WAYS_ON = (
+    "Try again, point --data-dir at a folder that holds the dataset, "
+    "or use --suite demo, which needs no dataset download."
+)
+
+
+class RemoteFile(Model):
+    """A file of a GitHub repository at one commit; `blob` is its git object id."""
+
+    repository: str
+    commit: str
+    path: str
+    blob: str
+
+    @property
+    def url(self) -> str:
+        host = os.environ.get("ZSRE_BENCH_MIRROR") or _HOST
+        return f"{host.rstrip('/')}/{self.repository}/{self.commit}/{self.path}"
+
+
+def fetch(file: RemoteFile) -> Path:
+    """The verified local copy, downloaded first if it is absent or damaged."""
+    path = cache_dir() / "downloads" / file.blob / Path(file.path).name
+    if path.is_file() and blob_id(path.read_bytes()) == file.blob:
+        return path
+    try:
+        with urlopen(file.url, timeout=_TIMEOUT_SECONDS) as response:
+            content = response.read()
+    except (OSError, HTTPException, ValueError) as error:
+        raise UserError(f"Could not download {file.url}: {error}. {_WAYS_ON}") from error
+    if blob_id(content) != file.blob:
+        raise UserError(f"The download of {file.url} is corrupt (wrong checksum). {_WAYS_ON}")
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()

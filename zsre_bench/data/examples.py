@@ -1,0 +1,87 @@
+"""The types that every reader produces and every method consumes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from zsre_bench.hashing import digest
+
+
+class Span(NamedTuple):
+    """Word positions; `end` is excluded."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A sentence and two entities. It has no label, so a method cannot read one from it."""
+
+    words: tuple[str, ...]
+    head: Span
+    tail: Span
+
+    def __post_init__(self) -> None:
+        for name, (start, end) in (("head", self.head), ("tail", self.tail)):
+            if not 0 <= start < end <= len(self.words):
+                raise ValueError(
+                    f"the {name} span [{start}, {end}] does not fit {len(self.words)} words "
+                    "(positions count words, not characters, and exclude the end)"
+                )
+
+    def text(self, span: Span | None = None) -> str:
+        """The words of a span, or of the whole sentence, joined by spaces."""
+        return " ".join(self.words if span is None else self.words[span.start : span.end])
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """All that a method may know about a relation without seeing its examples."""
+
+    id: str
+    label: str
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An example with its relation's id, and a hash of both."""
+
+    example: Example
+    relation: str
+    hash: str
+
+    @classmethod
+    def of(cls, example: Example, relation: str) -> "Row":
+        return cls(example, relation, digest(example.words, example.head, example.tail, relation))
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Labelled examples: `labels[i]` is the position in `relations` of `examples[i]`'s relation."""
+
+    relations: tuple[Relation, ...]
+    examples: tuple[Example, ...]
+    labels: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def take(self, indices: Sequence[int]) -> "Subset":
+        """Those examples, with only the relations that occur among them."""
+        present = sorted({self.labels[index] for index in indices})
+        position = {label: new for new, label in enumerate(present)}
+        return Subset(
+            relations=tuple(self.relations[label] for label in present),
+            examples=tuple(self.examples[index] for index in indices),
+            labels=tuple(position[self.labels[index]] for index in indices),
+        )
+
+    def __add__(self, other: "Subset") -> "Subset":
+        """Both, where they share no relation."""
+        labels = tuple(label + len(self.relations) for label in other.labels)
+        return Subset(
+            self.relations + other.relations, self.examples + other.examples, self.labels + labels
+        )

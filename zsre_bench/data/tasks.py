@@ -1,0 +1,74 @@
+"""The rows and relation text that one cell uses."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+from zsre_bench.data.datasets import Dataset
+from zsre_bench.data.examples import Relation, Subset
+from zsre_bench.data.splits import Split
+from zsre_bench.hashing import digest, shuffled
+
+
+@dataclass(frozen=True)
+class Task:
+    """A split of a dataset, capped.
+
+    `hash` covers what this task uses. `common_hash` covers what every split of the dataset uses,
+    so that a leaderboard can tell whether two splits came from the same data.
+    """
+
+    dataset: str
+    split: Split
+    train: Subset
+    dev: Subset
+    test: Subset
+    hash: str
+    common_hash: str
+    dataset_rows: int
+    test_rows_with_seen_sentence: int
+
+
+def make_task(
+    dataset: Dataset, split: Split, train_cap: int | None = None, test_cap: int | None = None
+) -> Task:
+    """Take at most so many rows per relation; dev relations get the test cap."""
+    train, train_hash = _subset(dataset, split, split.seen, train_cap)
+    dev, dev_hash = _subset(dataset, split, split.dev, test_cap)
+    test, test_hash = _subset(dataset, split, split.test, test_cap)
+    common_cap = min(filter(None, (train_cap, test_cap)), default=None)
+    seen_sentences = {example.words for example in train.examples}
+    return Task(
+        dataset=dataset.name,
+        split=split,
+        train=train,
+        dev=dev,
+        test=test,
+        hash=digest(train_hash, dev_hash, test_hash),
+        common_hash=digest(
+            [astuple(relation) for relation in dataset.relations.values()],
+            [[row.hash for row in rows[:common_cap]] for rows in dataset.rows.values()],
+            train_cap,
+            test_cap,
+        ),
+        dataset_rows=len(dataset),
+        test_rows_with_seen_sentence=sum(e.words in seen_sentences for e in test.examples),
+    )
+
+
+def _subset(
+    dataset: Dataset, split: Split, names: Sequence[str], cap: int | None
+) -> tuple[Subset, str]:
+    relations = tuple(_draw_aliases(dataset.relations[name], split) for name in names)
+    label = {name: position for position, name in enumerate(names)}
+    # Hash order mixes the relations, so that a row's place says nothing about its label.
+    rows = sorted((row for name in names for row in dataset.rows[name][:cap]), key=lambda r: r.hash)
+    subset = Subset(
+        relations, tuple(row.example for row in rows), tuple(label[row.relation] for row in rows)
+    )
+    return subset, digest([astuple(r) for r in relations], [row.hash for row in rows])
+
+
+def _draw_aliases(relation: Relation, split: Split) -> Relation:
+    """Shuffle the aliases, so that "the first three" is a random draw that all methods share."""
+    seed = (split.kind, len(split.test), split.number, relation.id)
+    return replace(relation, aliases=tuple(shuffled(relation.aliases, *seed)))
