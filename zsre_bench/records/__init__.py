@@ -1,0 +1,1 @@
+"""The record of one cell, and the folder that holds records."""

@@ -1,0 +1,75 @@
+"""A folder of records, which several runs may write at once."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from zsre_bench.atomic import write_text
+from zsre_bench.config import explain
+from zsre_bench.records.schema import Record
+
+_LARGEST_RECORD = 2**24  # bytes; a record of a million test rows is a tenth of this
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @property
+    def work(self) -> Path:
+        """Locks and checkpoints. It is safe to delete when nothing is running."""
+        return self.root / ".work"
+
+    def records(self) -> list[Record]:
+        """Every record here. Any other JSON file is named in a warning and skipped."""
+        records = []
+        for path in self._files("*.json"):
+            try:
+                records.append(_read(path))
+            except ValueError as error:
+                _log.warning("Skipped %s: %s.", path, error)
+        return records
+
+    def find(self, key: str) -> Record | None:
+        """A record that `save` wrote for this key, perhaps in another process."""
+        for path in self._files(f"*-{key}.json"):
+            try:
+                return _read(path)
+            except ValueError:
+                continue
+        return None
+
+    def save(self, record: Record) -> Path:
+        name = f"{file_name(record.method)}-m{record.m}-split{record.split}-seed{record.seed}"
+        folder = self.root / "records" / file_name(record.suite) / file_name(record.dataset)
+        path = folder / f"{name}-{record.key}.json"
+        write_text(path, record.model_dump_json(indent=1) + "\n")
+        return path
+
+    def _files(self, pattern: str) -> Iterator[Path]:
+        for path in sorted(self.root.rglob(pattern)):
+            if not any(part.startswith(".") for part in path.relative_to(self.root).parts):
+                yield path
+
+
+def file_name(text: str) -> str:
+    """Something recognisable that is safe on every file system."""
+    return re.sub(r"[^A-Za-z0-9_+-]+", "_", text).strip("_")[:60] or "_"
+
+
+def _read(path: Path) -> Record:
+    try:
+        if path.stat().st_size > _LARGEST_RECORD:
+            raise ValueError("it is too large to be a record")
+        return Record.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise ValueError(error.strerror) from error
+    except ValidationError as error:
+        if any(problem["loc"] == ("format_version",) for problem in error.errors()):
+            raise ValueError("its format is newer than this zsre-bench; upgrade") from error
+        raise ValueError(f"it is not a whole record ({explain(error)})") from error

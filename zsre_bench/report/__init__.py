@@ -1,0 +1,1 @@
+"""Statistics and markdown, as pure functions of records."""

@@ -1,0 +1,48 @@
+"""Figures and users' text as table cells."""
+
+import re
+from collections.abc import Sequence
+
+from tabulate import tabulate
+
+MISSING = "–"
+
+
+def plain(text: str) -> str:
+    """Text that markdown shows as it is."""
+    special = r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(special, lambda match: "\\" + match[0], " ".join(text.split()))
+
+
+def code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}sh\n{text}\n{fence}"
+
+
+def markdown_table(headers: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> str:
+    """`align` has an l or an r for each column."""
+    columns = [{"l": "left", "r": "right"}[letter] for letter in align]
+    return tabulate(rows, headers, "pipe", disable_numparse=True, colalign=columns)
+
+
+def score(mean: float, deviation: float | None = None) -> str:
+    return f"{mean:.2f}" if deviation is None else f"{mean:.2f} ± {deviation:.2f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def latency(sentences_per_second: float | None) -> str:
+    if sentences_per_second is None:
+        return MISSING
+    milliseconds = 1000 / sentences_per_second
+    return f"{milliseconds:.3g} ms" if milliseconds < 999 else f"{milliseconds / 1000:.1f} s"
+
+
+def millions(count: int | None) -> str:
+    return MISSING if count is None else f"{count / 1e6:.0f}M"
