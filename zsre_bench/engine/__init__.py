@@ -1,0 +1,1 @@
+"""Models, batching, the training loop and timing, shared by every method."""

@@ -1,0 +1,67 @@
+"""Stand-ins for the stock operators that dominate a CPU profile. The mathematics is the same."""
+
+import ctypes
+import platform
+
+import torch
+from torch import Tensor, nn
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def adapt_to_cpu(model: nn.Module) -> None:
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is nn.Dropout:
+                setattr(parent, name, _Dropout(child.p).train(child.training))
+            elif name == "word_embeddings" and isinstance(child, nn.Embedding):
+                _reuse_gradient(child)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing back, after every step, pages that the next must fault in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """Cut each random word into four 16-bit draws, where torch spends a word on each."""
+    if not 0 < rate < 1:
+        return nn.functional.dropout(values, rate)
+    words = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+    draws = words.view(torch.int16)[: values.numel()].view(values.shape)
+    threshold = min(round(rate * 2**16) - 2**15, 2**15 - 1)
+    kept = torch.ge(draws, threshold, out=torch.empty(values.shape, dtype=values.dtype))
+    return (values * kept).mul_(1 / (1 - rate))
+
+
+def attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None, rate: float) -> Tensor:
+    """[batch, heads, length, size] in and out.
+
+    At sentence length two plain products beat the fused kernel, above all going backward. They
+    run in float32, because bf16 would compile and keep a kernel for each of these many shapes.
+    """
+    with torch.autocast("cpu", enabled=False):
+        q, k, v32 = (x.to(torch.float32, memory_format=torch.contiguous_format) for x in (q, k, v))
+        scores = (q @ k.mT).mul_(q.shape[-1] ** -0.5)
+        weights = (scores if bias is None else scores.add_(bias)).softmax(-1)
+        return (dropout(weights, rate) @ v32).to(v.dtype)
+
+
+class _Dropout(nn.Dropout):
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p) if self.training else input
+
+
+def _reuse_gradient(embedding: nn.Embedding) -> None:
+    """Add the few touched rows into one lasting buffer, and not a new vocabulary-sized one."""
+    buffer = torch.empty_like(embedding.weight)
+
+    def densify(weight: Tensor) -> None:
+        if weight.grad is not None and weight.grad.is_sparse:
+            weight.grad = buffer.zero_().add_(weight.grad)
+
+    embedding.sparse = True
+    embedding.weight.register_post_accumulate_grad_hook(densify)

@@ -1,0 +1,98 @@
+"""Choosing a device and a precision."""
+
+import platform
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from zsre_bench.errors import UserError, unknown
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+@dataclass(frozen=True)
+class Device:
+    """Where the encoder runs, and in what precision. Weights and losses stay in float32."""
+
+    name: str
+    precision: str
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return DTYPES[self.precision]
+
+    def tensor(self, values: Any, dtype: torch.dtype | None = None) -> Tensor:
+        """Copy values to the device without waiting for the work that is queued there."""
+        tensor = torch.as_tensor(values, dtype=dtype)
+        if self.kind == "cuda":
+            return tensor.pin_memory().to(self.name, non_blocking=True)
+        return tensor.to(self.name)
+
+    def synchronize(self) -> None:
+        if self.kind != "cpu":
+            torch.accelerator.synchronize(self.name)
+
+    def identity(self) -> str:
+        """The same in every process of a machine, whichever GPUs are visible to it."""
+        if self.kind == "cuda":
+            return str(torch.cuda.get_device_properties(self.name).uuid)
+        return self.kind
+
+    def hardware(self) -> str:
+        """A description that is equal for machines whose timings can be compared."""
+        if self.kind == "cuda":
+            return torch.cuda.get_device_name(self.name)
+        capabilities = torch.cpu.get_capabilities()
+        processor = capabilities.get("cpu_name") or platform.machine()
+        if self.kind == "mps":
+            return f"{processor} GPU"
+        vectors = torch.backends.cpu.get_cpu_capability()
+        return f"{processor} ({vectors}), {torch.get_num_threads()} threads"
+
+
+def pick_device(name: str = "auto", precision: str = "auto") -> Device:
+    available = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(kind for kind, present in available.items() if present)
+    if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", name):
+        raise unknown("device", name, ["auto", "cpu", "mps", "cuda", "cuda:N"])
+    kind, _, number = name.partition(":")
+    if not available[kind]:
+        raise UserError(
+            f"Device '{name}' was asked for, but PyTorch {torch.__version__} finds no "
+            f"{kind.upper()} GPU here. Use --device cpu, or leave the device out."
+        )
+    if kind == "cuda":
+        name = f"cuda:{int(number or 0)}"
+        if int(number or 0) >= (count := torch.cuda.device_count()):
+            raise UserError(f"There is no {name}: the GPUs here are numbered 0 to {count - 1}.")
+    if precision == "auto":
+        precision = _fastest_precision(name)
+    if precision not in DTYPES:
+        raise unknown("precision", precision, ["auto", *DTYPES])
+    if precision == "fp16" and kind != "cuda":
+        raise UserError("fp16 needs a CUDA GPU. Use --precision bf16 or fp32.")
+    return Device(name, precision)
+
+
+def cpu_has_bf16() -> bool:
+    """Whether the instructions exist: emulated bf16 is slower than float32."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _fastest_precision(name: str) -> str:
+    if name.startswith("cuda"):
+        return "bf16" if torch.cuda.get_device_capability(name) >= (8, 0) else "fp16"
+    return "bf16" if name == "cpu" and cpu_has_bf16() else "fp32"

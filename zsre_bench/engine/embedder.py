@@ -1,0 +1,53 @@
+"""A frozen Sentence-BERT model."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from zsre_bench.engine.backbone import Backbone
+from zsre_bench.engine.device import Device
+from zsre_bench.engine.hub import ModelFiles
+from zsre_bench.errors import UserError
+
+
+class Embedder(Backbone):
+    """It is no `nn.Module`, so no optimiser trains it and no checkpoint holds it."""
+
+    def __init__(self, files: ModelFiles, device: Device) -> None:
+        super().__init__(files, device)
+        self._model, self._remembered = _load(files, device.name)
+        self.width: int = self._model.get_embedding_dimension()
+        self.normalises = type(self._model[-1]).__name__ == "Normalize"
+        self.frozen_parameters = sum(weight.numel() for weight in self._model.parameters())
+
+    def embed(self, texts: Sequence[str]) -> Tensor:
+        """[texts, width], in float32. Pass one relation's texts at a time.
+
+        Training encodes each such list once for the whole run. Remembering whole lists, and not
+        single texts, keeps the rounding independent of what was asked for before.
+        """
+        known = self._remembered if torch.is_grad_enabled() else {}
+        if (key := tuple(texts)) not in known:
+            vectors = self._model.encode(list(texts), convert_to_tensor=True, batch_size=64)
+            known[key] = vectors.clone()  # autograd refuses tensors made in inference mode
+        return known[key]
+
+
+@lru_cache(maxsize=1)
+def _load(files: ModelFiles, device: str) -> tuple[Any, dict[tuple[str, ...], Tensor]]:
+    from sentence_transformers import SentenceTransformer
+
+    if any(files.path.glob("*/pytorch_model.bin")):
+        raise UserError(f"The model '{files.name}' has a module with pickled weights.")
+    # Only the first cell of a run loads it, so loading must not use that cell's random numbers.
+    with files.loading(), torch.random.fork_rng(devices=[]):
+        model = SentenceTransformer(
+            str(files.path),
+            device=device,
+            trust_remote_code=False,
+            model_kwargs={"dtype": "float32", "use_safetensors": True},
+        )
+    return model.eval(), {}

@@ -1,0 +1,87 @@
+"""Finding a model's files: safetensors weights only, and never the model's own code."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from zsre_bench.errors import UserError
+from zsre_bench.hashing import digest
+
+_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
+_EXPORTS = ["onnx/*", "openvino/*", "coreml/*"]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """`revision` is the hub's commit or, for a local folder, a hash of its files."""
+
+    name: str
+    revision: str
+    path: Path
+
+    def load(self, auto_class: Any, **options: Any) -> tuple[Any, Any]:
+        """The float32 model, through one of transformers' Auto classes, and its tokeniser."""
+        from transformers import AutoTokenizer
+
+        with self.loading():
+            model = auto_class.from_pretrained(
+                self.path, dtype="float32", use_safetensors=True, trust_remote_code=False, **options
+            )
+            return model, AutoTokenizer.from_pretrained(self.path, trust_remote_code=False)
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        from safetensors import SafetensorError
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()  # unused pretraining heads are no news
+        logging.disable_progress_bar()
+        try:
+            yield
+        except (OSError, ValueError, SafetensorError) as error:
+            raise UserError(f"Could not load the model '{self.name}': {_gist(error)}") from error
+
+
+def find_model(name: str, *, weights: bool = True) -> ModelFiles:
+    """A local folder, or else a hub model. Without `weights`, fetch only enough to know it."""
+    if (folder := Path(name).expanduser()).is_dir():
+        files = ModelFiles(folder.resolve().name, _folder_hash(folder), folder.resolve())
+    else:
+        snapshot = _download(name, _FILES if weights else ["config.json"])
+        files = ModelFiles(name, snapshot.name, snapshot)
+    if weights and not any(files.path.rglob("*.safetensors")):
+        raise UserError(
+            f"The model '{name}' has no safetensors weights. Pickled weights can run code, "
+            "so they are never loaded: convert them with `save_pretrained`."
+        )
+    return files
+
+
+def _download(name: str, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns=_EXPORTS))
+    except Exception as error:  # the hub's errors and its HTTP client's share no base class
+        raise UserError(
+            f"The model '{name}' is not a folder, is not cached, and could not be downloaded "
+            f"from the Hugging Face hub: {_gist(error.__cause__ or error)}"
+        ) from error
+
+
+def _folder_hash(folder: Path) -> str:
+    hashes = {}
+    for path in (path for pattern in _FILES for path in folder.rglob(pattern)):
+        with path.open("rb") as file:
+            name = path.relative_to(folder).as_posix()
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(hashes)
+
+
+def _gist(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") + "."

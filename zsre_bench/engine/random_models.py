@@ -1,0 +1,54 @@
+"""Models with random weights, which need no download: for checks, tests and timing."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from string import ascii_lowercase, digits, punctuation
+from typing import Any
+
+import torch
+from tokenizers.pre_tokenizers import BertPreTokenizer
+
+from zsre_bench.config import Model
+
+
+class Shape(Model):
+    """The size of a BERT, in transformers' terms. The defaults are as small as is useful."""
+
+    vocab_size: int = 1000
+    hidden_size: int = 32
+    num_hidden_layers: int = 2
+    num_attention_heads: int = 2
+    intermediate_size: int = 64
+
+
+def write_random_encoder(folder: Path, texts: Iterable[str], shape: Shape, **config: Any) -> Path:
+    """Save a BERT whose vocabulary is the commonest words of `texts`, and single characters."""
+    from transformers import BertConfig, BertModel
+
+    tokenizer = random_tokenizer(texts, shape.vocab_size)
+    return save_random(folder, BertModel, BertConfig(**shape.model_dump(), **config), tokenizer)
+
+
+def random_tokenizer(texts: Iterable[str], size: int) -> Any:
+    from transformers import BertTokenizer
+
+    split = BertPreTokenizer().pre_tokenize_str
+    words = Counter(word for text in texts for word, _ in split(text.lower()))
+    characters = ascii_lowercase + digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *punctuation, *characters]
+    tokens += [f"##{character}" for character in characters]
+    tokens += [word for word, _ in words.most_common()]
+    vocabulary = list(dict.fromkeys(tokens))[:size]
+    return BertTokenizer({token: n for n, token in enumerate(vocabulary)}, model_max_length=512)
+
+
+def save_random(folder: Path, architecture: Any, config: Any, tokenizer: Any) -> Path:
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        architecture(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
