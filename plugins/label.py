@@ -1,0 +1,11 @@
+"""Aggregator: the label alone."""
+
+from torch import Tensor
+
+from zsre_bench import Part, Views, hookimpl
+
+
+class Label(Part):
+    @hookimpl
+    def aggregate(self, views: Views) -> Tensor:
+        return views.mean("label")

@@ -1,0 +1,11 @@
+"""Aggregator: the mean of all views."""
+
+from torch import Tensor
+
+from zsre_bench import Part, Views, hookimpl
+
+
+class Mean(Part):
+    @hookimpl
+    def aggregate(self, views: Views) -> Tensor:
+        return views.mean()

@@ -1,0 +1,1 @@
+"""Hook specifications, and how plugins become a method."""

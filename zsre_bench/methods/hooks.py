@@ -1,0 +1,55 @@
+"""The hooks that plugins implement. An implementation may take any subset of the arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+import pluggy
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from zsre_bench.data.examples import Example, Relation
+    from zsre_bench.methods.step import Stage, Step
+    from zsre_bench.methods.vectors import Sentences, Views
+
+PROJECT = "zsre_bench"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+PROTOTYPE_HOOKS = ("encode_sentence", "build_prototype", "aggregate", "score")
+OWNED_HOOKS = (*PROTOTYPE_HOOKS, "score_pairs")  # one part each; a later part takes it over
+HOOKS = (*OWNED_HOOKS, "loss", "training_stages")
+
+
+class Hooks(Protocol):
+    @hookspec
+    def encode_sentence(self, examples: Sequence[Example]) -> Tensor | Sentences:
+        """[batch, width] or [batch, K, width]; as `Sentences` if a loss needs extras."""
+
+    @hookspec
+    def build_prototype(self, relations: Sequence[Relation]) -> Views:
+        """A vector for each view of each relation."""
+
+    @hookspec
+    def aggregate(self, views: Views) -> Tensor:
+        """One prototype for each relation: [relations, width] or [relations, K, width]."""
+
+    @hookspec
+    def score(self, sentences: Tensor, prototypes: Tensor) -> Tensor:
+        """[batch, relations]; the highest is the prediction."""
+
+    @hookspec
+    def score_pairs(
+        self, examples: Sequence[Example], relations: Sequence[Relation], scores: Tensor | None
+    ) -> Tensor:
+        """[batch, relations]. A reranker gets the result of `score`; other methods get None."""
+
+    @hookspec
+    def loss(self, step: Step) -> Tensor:
+        """A scalar. The losses of all parts add."""
+
+    @hookspec
+    def training_stages(self) -> Sequence[Stage]:
+        """Stages run in the order of their parts; `@hookimpl(tryfirst=True)` goes ahead."""

@@ -1,0 +1,146 @@
+"""Importing one plugin, and reading what it offers and needs from its class."""
+
+import ast
+import inspect
+import sys
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+from typing import Any, get_type_hints
+
+import yaml
+from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, ValidationError
+
+from zsre_bench.config import explain
+from zsre_bench.engine.backbone import Backbone
+from zsre_bench.errors import UserError, unknown
+from zsre_bench.methods.discovery import BrokenPluginError, Plugin
+from zsre_bench.methods.hooks import HOOKS, PROJECT, Hooks
+from zsre_bench.methods.part import Context, Method, Part
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    adapter: TypeAdapter[Any]
+    default: JsonValue
+
+    def parse(self, value: object) -> JsonValue:
+        """The value in its one canonical form. Text is read as YAML unless text is wanted."""
+        try:
+            try:
+                typed = self.adapter.validate_python(value)
+            except ValidationError:
+                typed = self.adapter.validate_python(yaml.safe_load(str(value)))
+        except (ValidationError, yaml.YAMLError) as error:
+            cause = explain(error) if isinstance(error, ValidationError) else "It is not YAML"
+            raise UserError(f"Option {self.name} cannot be {value!r}. {cause}.") from error
+        canonical: JsonValue = self.adapter.dump_python(typed, mode="json")
+        return canonical
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """`needs` maps each positional argument to `Context` or to a kind of model."""
+
+    cls: type[Part]
+    hooks: tuple[str, ...]
+    needs: Mapping[str, type[Context] | type[Backbone]]
+    options: Mapping[str, Option]
+
+    @property
+    def defaults(self) -> dict[str, JsonValue]:
+        return {name: option.default for name, option in self.options.items()}
+
+
+@cache
+def load(plugin: Plugin) -> Blueprint:
+    plugin.inspect()
+    module = _execute(plugin)
+    classes = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Part) and value.__module__ == plugin.module
+    ]
+    if len(classes) != 1:
+        cause = f"a plugin defines one subclass of Method or Part, and this has {len(classes)}."
+        raise BrokenPluginError(plugin.path, 1, cause)
+    [cls] = classes
+    return Blueprint(cls, _hooks(plugin, cls), *_arguments(plugin, cls))
+
+
+def describe_failure(error: BaseException, plugins: list[Plugin]) -> str:
+    """The error, with the last line of a plugin that it passed through, or else its own line."""
+    paths = {str(plugin.path) for plugin in plugins}
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = ([frame for frame in frames if frame.filename in paths] or frames)[-1]
+    cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    return f"{cause} ({frame.filename}, line {frame.lineno})"
+
+
+def _execute(plugin: Plugin) -> ModuleType:
+    module = ModuleType(plugin.module)
+    module.__file__ = str(plugin.path)
+    is_package = plugin.path.name == "__init__.py"
+    module.__package__ = plugin.module if is_package else plugin.module.rpartition(".")[0]
+    if is_package:
+        module.__path__ = [str(plugin.path.parent)]
+    sys.modules[plugin.module] = module  # dataclasses look their module up there
+    try:
+        exec(compile(plugin.tree, plugin.path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(plugin.path)]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        raise BrokenPluginError(plugin.path, line, f"{type(error).__name__}: {error}") from error
+    return module
+
+
+def _hooks(plugin: Plugin, cls: type[Part]) -> tuple[str, ...]:
+    hooks = tuple(name for name in HOOKS if inspect.isroutine(getattr(cls, name, None)))
+    for name in hooks:
+        function = getattr(cls, name)
+        if not hasattr(function, f"{PROJECT}_impl"):
+            raise _fault(plugin, name, f"`{name}` lacks @hookimpl, so it would never be called.")
+        offered = inspect.signature(getattr(Hooks, name)).parameters
+        for argument in inspect.signature(function).parameters:
+            if argument not in offered:
+                valid = set(offered) - {"self"}
+                raise _fault(plugin, name, str(unknown(f"`{name}` argument", argument, valid)))
+    if not hooks and not issubclass(cls, Method):
+        raise _fault(plugin, cls.__name__, f"it implements none of {', '.join(HOOKS)}.")
+    return hooks
+
+
+def _arguments(plugin: Plugin, cls: type[Part]) -> tuple[dict[str, Any], dict[str, Option]]:
+    needs, options = {}, {}
+    try:
+        hints = get_type_hints(cls.__init__, include_extras=True)
+        for name, argument in inspect.signature(cls).parameters.items():
+            hint = hints.get(name)
+            if isinstance(hint, type) and issubclass(hint, Context | Backbone):
+                needs[name] = hint
+            elif argument.default is argument.empty or hint is None:
+                raise TypeError(
+                    f"`{name}` must be a Context, a model such as `encoder: Encoder`, "
+                    "or an option with a type and a default"
+                )
+            else:
+                adapter = TypeAdapter[Any](hint, config=ConfigDict(allow_inf_nan=False))
+                default = adapter.dump_python(
+                    adapter.validate_python(argument.default), mode="json"
+                )
+                options[name] = Option(f"{plugin.name}.{name}", adapter, default)
+    except ValidationError as error:
+        raise _fault(plugin, "__init__", f"the default of `{name}`: {explain(error)}.") from error
+    except (NameError, TypeError, PydanticUserError) as error:
+        raise _fault(plugin, "__init__", f"{str(error).splitlines()[0]}.") from error
+    return needs, options
+
+
+def _fault(plugin: Plugin, definition: str, cause: str) -> BrokenPluginError:
+    nodes = (n for n in ast.walk(plugin.tree) if isinstance(n, ast.FunctionDef | ast.ClassDef))
+    line = next((node.lineno for node in nodes if node.name == definition), 1)
+    return BrokenPluginError(plugin.path, line, cause)

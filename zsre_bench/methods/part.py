@@ -1,0 +1,61 @@
+"""The base classes of plugins, and what a plugin is told when it is built."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from torch import nn
+
+from zsre_bench.data.examples import Example, Relation
+from zsre_bench.engine.device import Device
+from zsre_bench.errors import UserError
+from zsre_bench.hashing import digest
+from zsre_bench.records.schema import Traits
+
+
+class Part(nn.Module):
+    """A plugin: a module whose methods implement hooks.
+
+    Its constructor says what it needs. `context: Context` receives the context. Any other
+    positional argument is named for a model's role and annotated with how to load it, as in
+    `encoder: Encoder`. Keyword-only arguments, each with a type and a default, are its options.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+
+
+class Method(Part):
+    """A part that can be run by name. `parts` names the other plugins that it uses by default."""
+
+    parts: ClassVar[tuple[str, ...]] = ()
+    traits: ClassVar[Traits] = Traits()
+
+
+@dataclass(frozen=True)
+class Context:
+    seen: tuple[Relation, ...]
+    device: Device
+    seed: int
+    _unseen_names: tuple[str, ...] | None = field(repr=False)
+    _measure_prototype: Callable[[], int] = field(repr=False)
+
+    @property
+    def prototype_width(self) -> int:
+        """The width of the views, for a part that maps into their space."""
+        return self._measure_prototype()
+
+    @property
+    def unseen_names(self) -> tuple[str, ...]:
+        if self._unseen_names is None:
+            raise UserError(
+                "Only a method that declares Traits(trains_on_unseen_names=True) is given them."
+            )
+        return self._unseen_names
+
+    def random(self, example: Example, relation: Relation) -> random.Random:
+        """Randomness for a method that samples: the same whatever else is in the batch."""
+        return random.Random(
+            digest(self.seed, example.words, example.head, example.tail, relation.label)
+        )

@@ -1,0 +1,152 @@
+"""From a name such as `ceda+mean-simcse` to parts, the owner of each hook, and options."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pydantic import JsonValue
+
+from zsre_bench.engine.backbone import Backbone
+from zsre_bench.errors import UserError, unknown
+from zsre_bench.hashing import digest
+from zsre_bench.methods.discovery import BrokenPluginError, Plugin
+from zsre_bench.methods.hooks import OWNED_HOOKS, PROTOTYPE_HOOKS
+from zsre_bench.methods.loading import load
+from zsre_bench.methods.part import Method
+from zsre_bench.records.schema import Traits
+
+
+@dataclass(frozen=True)
+class Ingredient:
+    """A part, the hooks that it serves in this method, and all of its options."""
+
+    plugin: Plugin
+    hooks: tuple[str, ...]
+    options: Mapping[str, JsonValue]
+
+    @property
+    def source_hash(self) -> str:
+        return digest(self.plugin.source)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is needed to build a method but its models. The method itself is the first part."""
+
+    name: str
+    parts: tuple[Ingredient, ...]
+    traits: Traits
+
+    @property
+    def method(self) -> str:
+        return self.parts[0].plugin.name
+
+    @property
+    def roles(self) -> dict[str, type[Backbone]]:
+        needs = (need for part in self.parts for need in load(part.plugin).needs.items())
+        return {role: kind for role, kind in needs if issubclass(kind, Backbone)}
+
+    @property
+    def options(self) -> dict[str, JsonValue]:
+        """Every option, as `plugin.option`."""
+        return {f"{p.plugin.name}.{k}": v for p in self.parts for k, v in p.options.items()}
+
+    def with_options(self, settings: Mapping[str, object]) -> "Recipe":
+        """Apply those `plugin.option` settings that concern this method's parts."""
+        parts = {part.plugin.name: part for part in self.parts}
+        for setting, value in settings.items():
+            name, _, option = setting.partition(".")
+            if part := parts.get(name):
+                offered = load(part.plugin).options
+                if option not in offered:
+                    raise unknown("option", setting, [other.name for other in offered.values()])
+                options = {**part.options, option: offered[option].parse(value)}
+                parts[name] = replace(part, options=options)
+        return replace(self, parts=tuple(parts.values()))
+
+
+def compose(spec: str, plugins: Mapping[str, Plugin]) -> Recipe:
+    """`+part` takes over hooks, or adds a loss or stage. `-part` removes a default part."""
+    name, *changes = re.split(r"(?=[+-])", spec)
+    if name not in plugins:
+        raise unknown("method", name, _named(plugins, methods=True))
+    cls = load(plugins[name]).cls
+    if not issubclass(cls, Method):
+        raise UserError(f"'{name}' is a part. Add it to a method, as in alignre+{name}.")
+    for default in cls.parts:
+        if default not in plugins:
+            cause = str(unknown("part", default, _named(plugins, methods=False)))
+            raise BrokenPluginError(plugins[name].path, None, cause)
+
+    serving: dict[str, tuple[str, ...]] = {name: load(plugins[name]).hooks}
+    for default in cls.parts:  # a default part yields to the method's own hooks
+        owned = {hook for hooks in serving.values() for hook in hooks if hook in OWNED_HOOKS}
+        serving[default] = tuple(h for h in load(plugins[default]).hooks if h not in owned)
+    standard = dict(serving)
+    for change in changes:
+        _apply(change, serving, plugins, spec)
+
+    for part in list(serving)[1:]:
+        if not serving[part]:
+            if part not in standard:
+                raise UserError(f"In '{spec}', a later part takes over all that '{part}' does.")
+            del serving[part]
+    _check_complete(spec, serving)
+
+    # Equal methods get equal names, however they were spelt.
+    taken = {hook for hooks in serving.values() for hook in hooks if hook in OWNED_HOOKS}
+    added = [f"+{part}" for part in serving if part not in standard]
+    removed = [f"-{p}" for p, h in standard.items() if p not in serving and not set(h) <= taken]
+    parts = tuple(
+        Ingredient(plugins[p], serving[p], load(plugins[p]).defaults)
+        for p in {**standard, **serving}
+        if p in serving
+    )
+    return Recipe("".join([name, *removed, *added]), parts, cls.traits)
+
+
+def _apply(
+    change: str, serving: dict[str, tuple[str, ...]], plugins: Mapping[str, Plugin], spec: str
+) -> None:
+    name = change[1:]
+    if change.startswith("-"):
+        if name not in list(serving)[1:]:
+            raise unknown(f"part to remove in '{spec}':", name, list(serving)[1:])
+        del serving[name]
+        return
+    if name not in plugins:
+        raise unknown("part", name, _named(plugins, methods=False))
+    blueprint = load(plugins[name])
+    if issubclass(blueprint.cls, Method):
+        raise UserError(f"In '{spec}', '{name}' is a method, and only parts can be added.")
+    taken = set(blueprint.hooks) & set(OWNED_HOOKS)
+    for other, hooks in serving.items():
+        serving[other] = tuple(hook for hook in hooks if hook not in taken)
+    serving[name] = blueprint.hooks
+
+
+def _check_complete(spec: str, serving: Mapping[str, tuple[str, ...]]) -> None:
+    server = {hook: part for part, hooks in serving.items() for hook in hooks}
+    missing = [hook for hook in PROTOTYPE_HOOKS if hook not in server]
+    present = [hook for hook in PROTOTYPE_HOOKS if hook in server]
+    if missing and "score_pairs" not in server:
+        raise UserError(f"'{spec}' cannot score: no part implements {', '.join(missing)}.")
+    if missing and present:
+        raise UserError(
+            f"In '{spec}', '{server[present[0]]}' would never be called: `{present[0]}` "
+            f"serves methods with prototypes, and no part implements {', '.join(missing)}."
+        )
+    if "loss" in server and "training_stages" not in server:
+        raise UserError(
+            f"In '{spec}', the loss of '{server['loss']}' would never be called: "
+            "no part implements training_stages."
+        )
+
+
+def _named(plugins: Mapping[str, Plugin], *, methods: bool) -> list[str]:
+    names = []
+    for name, plugin in plugins.items():
+        with suppress(BrokenPluginError):
+            names += [name] if plugin.is_method == methods else []
+    return names

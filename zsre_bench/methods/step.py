@@ -1,0 +1,87 @@
+"""What a plugin says about training, and what its loss is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor, nn
+
+from zsre_bench.data.examples import Subset
+from zsre_bench.engine.training import Schedule
+from zsre_bench.methods.vectors import Sentences
+
+if TYPE_CHECKING:
+    from zsre_bench.methods.stack import Stack
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage(Schedule):
+    """A schedule and what it trains.
+
+    By default that is all parameters, on the training rows, under the sum of the `loss` hooks.
+    `rows` is called with the training rows when the stage starts, and returns those to use.
+    """
+
+    parameters: Iterable[nn.Parameter] | None = None
+    loss: Callable[[Step], Tensor] | None = None
+    rows: Callable[[Subset], Subset] | None = None
+
+
+class Step:
+    """One training batch. Each tensor is computed when a loss first asks for it.
+
+    `relations` are the distinct ones of the batch, so no other row is ever a false negative.
+    """
+
+    def __init__(self, stack: Stack, batch: Subset) -> None:
+        self.examples = batch.examples
+        self.relations = batch.relations
+        self.labels = batch.labels
+        self._stack = stack
+
+    @cached_property
+    def targets(self) -> Tensor:
+        """[batch]: `labels`, the position in `relations` of each example's own, as a tensor."""
+        return self._stack.context.device.tensor(self.labels)
+
+    @cached_property
+    def seen_targets(self) -> Tensor:
+        """[batch]: the same as positions in `context.seen`, for a classifier."""
+        context = self._stack.context
+        position = {relation.id: number for number, relation in enumerate(context.seen)}
+        return context.device.tensor([position[self.relations[n].id] for n in self.labels])
+
+    @cached_property
+    def sentences(self) -> Sentences:
+        return self._stack.sentences(self.examples)
+
+    @cached_property
+    def prototypes(self) -> Tensor:
+        return self._stack.prototypes(self.relations)
+
+    @cached_property
+    def scores(self) -> Tensor:
+        """[batch, relations], from `score` where the method has it, else from `score_pairs`."""
+        if self._stack.has("score"):
+            return self._stack.match(self.sentences.vectors, self.prototypes)
+        return self._stack.score_pairs(self.examples, self.relations, None)
+
+    @property
+    def gold_scores(self) -> Tensor:
+        """[batch]: each example's score for its own relation."""
+        return self.scores.gather(1, self.targets[:, None])[:, 0]
+
+    def hardest_negatives(self, among: int | None = None) -> Tensor:
+        """[batch]: the best score of another relation, or of so many drawn at random.
+
+        It is -inf where the batch has no other relation.
+        """
+        scores = self.scores.scatter(1, self.targets[:, None], -torch.inf)
+        if among is not None and among < len(self.relations) - 1:
+            lots = torch.rand_like(scores).scatter(1, self.targets[:, None], -1)
+            scores = scores.gather(1, lots.topk(among).indices)
+        return scores.amax(1)
