@@ -1,0 +1,6 @@
+summary: MiniLM, all rows, five epochs; a quick all-rows table on a GPU
+timed_sentences: 2048
+models:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  prototype_encoder: sentence-transformers/all-MiniLM-L6-v2
+budget: {epochs: 5, batch_size: 64, learning_rate: 2.0e-5, warmup: 0.1, decay: true}

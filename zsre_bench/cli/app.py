@@ -1,0 +1,33 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
+
+import logging
+import sys
+
+import typer
+
+from zsre_bench.cli import contribute, listing, report, run, speed
+from zsre_bench.cli.console import WarningHandler, complain
+from zsre_bench.cli.options import ListCommand
+from zsre_bench.errors import UserError
+
+app = typer.Typer(
+    help="Benchmark zero-shot relation extraction methods under one protocol.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command(cls=ListCommand)(run.run)
+app.command(cls=ListCommand)(report.leaderboard)
+app.command("list", cls=ListCommand)(listing.list_everything)
+app.command(cls=ListCommand)(speed.speed)
+for command in (contribute.new, contribute.check, contribute.export, contribute.score):
+    app.command(rich_help_panel="Add a method")(command)
+
+
+def main() -> None:
+    logging.getLogger("zsre_bench").addHandler(WarningHandler())
+    try:
+        app(prog_name="zsre-bench")
+    except (UserError, OSError) as error:
+        complain(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,70 @@
+"""Flags that several commands share, and lists that take spaces or commas."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+from typer.core import TyperCommand
+
+from zsre_bench.errors import UserError
+
+RESULTS = Path("results")
+
+Suite = Annotated[
+    str | None,
+    Option(help="A suite's name or YAML file.", show_default="paper on a GPU, else small"),
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Such as alignre.margin=0.2 or models.encoder=NAME."),
+]
+Device = Annotated[str, Option(help="auto, cpu, mps, cuda or cuda:N.")]
+Precision = Annotated[str, Option(help="auto, fp32, bf16 or fp16.")]
+DataDir = Annotated[
+    Path | None, Option(envvar="ZSRE_BENCH_DATA", help="A folder of dataset folders.")
+]
+Out = Annotated[Path, Option(help="The folder of records and leaderboards.")]
+Plugins = Annotated[list[Path] | None, Option(metavar="DIR", help="Folders of your own plugins.")]
+
+
+class ListCommand(TyperCommand):
+    """Reads `--m 5 10` and `--m 5,10` as `--m 5 --m 10`, so it can take no positional argument."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        lists = {flag for param in self.params if param.multiple for flag in param.opts}
+        expanded: list[str] = []
+        flag = None
+        for word in args:
+            if word.startswith("--"):
+                name, equals, value = word.partition("=")
+                flag = name if name in lists else None
+                expanded.append(flag or word)
+                if not (flag and equals):
+                    continue
+                word = value
+            if flag is None:
+                expanded.append(word)
+                continue
+            for item in _items(flag, word):
+                expanded += [item] if expanded[-1] == flag else [flag, item]
+        return super().parse_args(ctx, expanded)
+
+
+def parse_settings(texts: Iterable[str] | None) -> dict[str, str]:
+    settings = {}
+    for text in texts or ():
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise UserError(f"--set takes plugin.option=value, and '{text}' has no value.")
+        settings[key.strip()] = value
+    return settings
+
+
+def _items(flag: str, word: str) -> list[str]:
+    if flag in ("--set", "--grid"):  # a value may hold commas of its own
+        return re.split(r",(?=\w+\.\w+=)", word)
+    if Path(word).exists():
+        return [word]
+    return [item.strip() for item in word.split(",") if item.strip()]

@@ -1,0 +1,54 @@
+"""Showing how far a grid has come."""
+
+from time import monotonic
+from typing import Self
+
+from rich.progress import BarColumn, Progress, TextColumn
+
+from zsre_bench.cli.console import complain, err, out
+from zsre_bench.report.formatting import duration
+from zsre_bench.runs.cell import Cell
+from zsre_bench.runs.jobs import Failure, Outcome
+
+
+class GridProgress:
+    """A line for each finished cell and, on a terminal, a live bar."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._done = 0
+        self._under_way: dict[str, float] = {}
+        self._start = monotonic()
+        columns = (BarColumn(20), TextColumn("{task.description}", markup=False))
+        self._bar = Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+        self._task = self._bar.add_task("starting", total=total)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def advance(self, cell: Cell, trained: float) -> None:
+        self._under_way[cell.key] = 0.8 * trained  # evaluation is about a fifth of a cell
+        self._bar.update(self._task, completed=self._cells, description=f"{self._left}: {cell}")
+
+    def finish(self, cell: Cell, outcome: Outcome) -> None:
+        self._under_way.pop(cell.key, None)
+        self._done += 1
+        line = f"[{self._done}/{self._total}] {cell}"
+        if isinstance(outcome, Failure):
+            complain(f"{line} failed: {outcome.cause}")
+        else:
+            out.print(f"{line}: F1 {outcome.scores.f1:.2f} ({self._left})")
+
+    @property
+    def _cells(self) -> float:
+        return self._done + sum(self._under_way.values())
+
+    @property
+    def _left(self) -> str:
+        pace = (monotonic() - self._start) / self._cells
+        return f"{duration(pace * (self._total - self._cells))} left"

@@ -1,0 +1,1 @@
+"""Suites, the grid of cells, running one cell, and executors."""

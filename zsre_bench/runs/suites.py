@@ -1,0 +1,62 @@
+"""Suites: which models play which role, and how much data and training each method gets."""
+
+from pathlib import Path
+
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from zsre_bench.config import Model, read_yaml
+from zsre_bench.errors import UserError, unknown
+from zsre_bench.locations import BENCHMARKS
+
+_SUITES = BENCHMARKS / "suites"
+
+
+class Budget(Model):
+    """Each goes to every method that has an option of that name."""
+
+    epochs: PositiveInt | None = None
+    batch_size: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    warmup: NonNegativeFloat | None = None
+    decay: bool | None = None
+
+
+class MethodEntry(Model):
+    """For one method and its variants. Options are written `plugin.option`."""
+
+    models: dict[str, str] = Field(default_factory=dict)
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class Suite(Model):
+    """Rows are per relation; leaving them out takes all."""
+
+    name: str = ""
+    summary: str = ""
+    dataset: str = "fewrel"
+    splits: PositiveInt = 5
+    train_rows: PositiveInt | None = None
+    test_rows: PositiveInt | None = None
+    timed_sentences: PositiveInt = 256
+    models: dict[str, str] = Field(default_factory=dict)
+    budget: Budget = Field(default_factory=Budget)
+    methods: dict[str, MethodEntry] = Field(default_factory=dict)
+
+
+def suite_names() -> list[str]:
+    return sorted(path.stem for path in _SUITES.glob("*.yaml"))
+
+
+def load_suite(name: str) -> Suite:
+    """A bundled suite by name, or a user's by the path of its YAML file."""
+    path = _SUITES / f"{name}.yaml" if name in suite_names() else Path(name)
+    if not path.is_file():
+        raise unknown("suite", name, suite_names())
+    suite = read_yaml(path, Suite)
+    suite = suite.model_copy(update={"name": suite.name or path.stem})
+    if suite.name in suite_names() and name != suite.name and suite != load_suite(suite.name):
+        raise UserError(
+            f"{path} differs from the bundled suite '{suite.name}', whose leaderboards it would "
+            "join. Give the file another name."
+        )
+    return suite
