@@ -23,8 +23,8 @@ from zsre_bench.errors import UserError
 
 _MAX_LENGTH = 512
 # A CPU wants passes that stay in its cache; a GPU wants few, large kernels.
-_CPU_INFERENCE = Limits(padding=16, tokens=2048, multiple=64)
-_CPU_TRAINING = Limits(padding=24, tokens=8192, multiple=64)
+_CPU_INFERENCE = Limits(padding=2, tokens=2048, multiple=64)
+_CPU_TRAINING = Limits(padding=12, tokens=8192, multiple=64)
 _GPU = Limits(padding=8192, tokens=65536, multiple=64)
 
 

@@ -13,7 +13,7 @@ from zsre_bench.locations import cache_dir
 
 
 class DeviceUse:
-    """Each cell keeps an empty file. A newcomer that finds others writes into theirs and its own."""
+    """Each cell keeps an empty file. A newcomer writes into those of the cells that it finds."""
 
     def __init__(self, device: Device) -> None:
         self.shared = False
