@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from zsre_bench import Context, Encoder, Example, Method, Stage, Step, Template, UserError, hookimpl
@@ -27,7 +28,7 @@ class AlignRE(Method):
         mask_weights: tuple[float, ...] = (0.33, 0.33, 0.33),  # α, β, γ
         mask_activation: Literal["none", "tanh_relu"] = "none",  # the released code has the latter
         margin: float = 0.1,
-        negatives: int = 7,
+        negatives: PositiveInt = 7,
         epochs: int = 5,
         batch_size: int = 64,
         learning_rate: float = 2e-6,

@@ -4,39 +4,60 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from zsre_bench.data.examples import Example, Relation, Span, Subset
+    from zsre_bench.data.examples import EntityTypes, Example, Relation, Span, Subset
+    from zsre_bench.engine.chat import Chat, Prompt
+    from zsre_bench.engine.classifier import Classifier
     from zsre_bench.engine.embedder import Embedder
     from zsre_bench.engine.encoder import Encoder
+    from zsre_bench.engine.generator import Generator
     from zsre_bench.engine.states import States
-    from zsre_bench.engine.template import Template
+    from zsre_bench.engine.template import Position, Template
     from zsre_bench.errors import UserError
     from zsre_bench.methods.hooks import hookimpl
     from zsre_bench.methods.part import Context, Method, Part
+    from zsre_bench.methods.predictor import Candidate, Prediction, Predictor
+    from zsre_bench.methods.saving import load
     from zsre_bench.methods.step import Stage, Step
     from zsre_bench.methods.vectors import Sentences, Views
     from zsre_bench.records.schema import Record, Traits
+    from zsre_bench.runs.api import run, train
 
 _HOMES = {
-    "data.examples": ("Example", "Relation", "Span", "Subset"),
+    "data.examples": ("EntityTypes", "Example", "Relation", "Span", "Subset"),
+    "engine.chat": ("Chat", "Prompt"),
+    "engine.classifier": ("Classifier",),
     "engine.embedder": ("Embedder",),
     "engine.encoder": ("Encoder",),
+    "engine.generator": ("Generator",),
     "engine.states": ("States",),
-    "engine.template": ("Template",),
+    "engine.template": ("Position", "Template"),
     "errors": ("UserError",),
     "methods.hooks": ("hookimpl",),
     "methods.part": ("Context", "Method", "Part"),
+    "methods.predictor": ("Candidate", "Prediction", "Predictor"),
+    "methods.saving": ("load",),
     "methods.step": ("Stage", "Step"),
     "methods.vectors": ("Sentences", "Views"),
     "records.schema": ("Record", "Traits"),
+    "runs.api": ("run", "train"),
 }
 
 __all__ = [
+    "Candidate",
+    "Chat",
+    "Classifier",
     "Context",
     "Embedder",
     "Encoder",
+    "EntityTypes",
     "Example",
+    "Generator",
     "Method",
     "Part",
+    "Position",
+    "Prediction",
+    "Predictor",
+    "Prompt",
     "Record",
     "Relation",
     "Sentences",
@@ -50,6 +71,9 @@ __all__ = [
     "UserError",
     "Views",
     "hookimpl",
+    "load",
+    "run",
+    "train",
 ]
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name

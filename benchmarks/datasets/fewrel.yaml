@@ -1,5 +1,4 @@
 summary: FewRel (Han et al., 2018), 80 relations, labelled by crowd workers
-published_rows: 56000
 examples:
   - repository: thunlp/FewRel
     commit: 278a2315d2138810a379cd8d5718914dc56e2582
@@ -14,6 +13,11 @@ relations:
   commit: 62ca371f6298e5c26f33da6dec641a86fd91931b
   path: data/fewrel_property.json
   blob: e970fb2fdb3beb822897fc2118bee43e16798a53
+entity_types:
+  repository: zweny/RE-Matching
+  commit: 7f267afd5fcf3e94318d9d104bd7d47fb7cd19fb
+  path: data/fewrel/relation_description/relation_description_addsynonym_processed.json
+  blob: 2499d449096a6acf7e48c08036835ca13f715e54
 # The five splits of Zhao et al. (2023) for each m, as Wikidata property ids. All other relations are seen.
 splits:
   5:

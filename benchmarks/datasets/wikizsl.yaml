@@ -9,6 +9,11 @@ relations:
   commit: 62ca371f6298e5c26f33da6dec641a86fd91931b
   path: data/wikizsl_property.json
   blob: 07f1c8df7479904b32c9f760c20e44b22f7e551d
+entity_types:
+  repository: zweny/RE-Matching
+  commit: 7f267afd5fcf3e94318d9d104bd7d47fb7cd19fb
+  path: data/wikizsl/relation_description/relation_description_addsynonym_processed.json
+  blob: 1e3d095942524655ca2404fe2f1ebf991060267e
 # The five splits of Zhao et al. (2023) for each m, as Wikidata property ids. All other relations are seen.
 splits:
   5:

@@ -4,4 +4,12 @@ test_rows: 200
 models:
   encoder: google-bert/bert-base-uncased
   prototype_encoder: sentence-transformers/all-mpnet-base-v2  # a stand-in for stsb-bert-base
+  reranker: google-bert/bert-base-uncased
+  nli: facebook/bart-large-mnli
+  generator: openai-community/gpt2
+  extractor: facebook/bart-base
+  llm: google/flan-t5-base
 budget: {epochs: 1, batch_size: 32, learning_rate: 3.0e-5, warmup: 0.1, decay: true}
+methods:
+  relationprompt:
+    options: {relationprompt.samples: 40}  # as many as a seen relation has rows

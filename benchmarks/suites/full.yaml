@@ -3,4 +3,9 @@ timed_sentences: 2048
 models:
   encoder: google-bert/bert-base-uncased
   prototype_encoder: sentence-transformers/stsb-bert-base
+  reranker: google-bert/bert-base-uncased
+  nli: facebook/bart-large-mnli
+  generator: openai-community/gpt2
+  extractor: facebook/bart-base
+  llm: google/flan-t5-base
 budget: {epochs: 5}

@@ -4,6 +4,11 @@ timed_sentences: 2048
 models:
   encoder: google-bert/bert-base-uncased
   prototype_encoder: sentence-transformers/stsb-bert-base
+  reranker: google-bert/bert-base-uncased
+  nli: facebook/bart-large-mnli
+  generator: openai-community/gpt2
+  extractor: facebook/bart-base
+  llm: openai:gpt-3.5-turbo
 methods:
   zsbert:
     models:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from zsre_bench.cli import contribute, listing, report, run, speed
+from zsre_bench.cli import contribute, listing, own_data, report, run, speed
 from zsre_bench.cli.console import WarningHandler, complain
 from zsre_bench.cli.options import ListCommand
 from zsre_bench.errors import UserError
@@ -17,11 +17,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command(cls=ListCommand)(run.run)
+app.command(cls=ListCommand)(run.tune)
 app.command(cls=ListCommand)(report.leaderboard)
 app.command("list", cls=ListCommand)(listing.list_everything)
 app.command(cls=ListCommand)(speed.speed)
 for command in (contribute.new, contribute.check, contribute.export, contribute.score):
     app.command(rich_help_panel="Add a method")(command)
+app.command(rich_help_panel="Your own data")(own_data.data)
+app.command(cls=ListCommand, rich_help_panel="Your own data")(own_data.train)
+app.command(rich_help_panel="Your own data")(own_data.predict)
 
 
 def main() -> None:

@@ -25,6 +25,13 @@ Precision = Annotated[str, Option(help="auto, fp32, bf16 or fp16.")]
 DataDir = Annotated[
     Path | None, Option(envvar="ZSRE_BENCH_DATA", help="A folder of dataset folders.")
 ]
+Dataset = Annotated[
+    str | None,
+    Option("--dataset", "--datasets", help="A name, file or folder.", show_default="the suite's"),
+]
+Relations = Annotated[
+    Path | None, Option(help="YAML, JSON or CSV: the relations' names and descriptions.")
+]
 Out = Annotated[Path, Option(help="The folder of records and leaderboards.")]
 Plugins = Annotated[list[Path] | None, Option(metavar="DIR", help="Folders of your own plugins.")]
 
@@ -57,7 +64,7 @@ def parse_settings(texts: Iterable[str] | None) -> dict[str, str]:
     for text in texts or ():
         key, equals, value = text.partition("=")
         if not equals:
-            raise UserError(f"--set takes plugin.option=value, and '{text}' has no value.")
+            raise UserError(f"A setting is written plugin.option=value, and '{text}' has no value.")
         settings[key.strip()] = value
     return settings
 

@@ -3,9 +3,10 @@
 from time import monotonic
 from typing import Self
 
+from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from zsre_bench.cli.console import complain, err, out
+from zsre_bench.cli.console import complain
 from zsre_bench.report.formatting import duration
 from zsre_bench.runs.cell import Cell
 from zsre_bench.runs.jobs import Failure, Outcome
@@ -14,13 +15,16 @@ from zsre_bench.runs.jobs import Failure, Outcome
 class GridProgress:
     """A line for each finished cell and, on a terminal, a live bar."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, console: Console) -> None:
         self._total = total
+        self._console = console
         self._done = 0
         self._under_way: dict[str, float] = {}
         self._start = monotonic()
         columns = (BarColumn(20), TextColumn("{task.description}", markup=False))
-        self._bar = Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+        self._bar = Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        )
         self._task = self._bar.add_task("starting", total=total)
 
     def __enter__(self) -> Self:
@@ -42,7 +46,7 @@ class GridProgress:
         if isinstance(outcome, Failure):
             complain(f"{line} failed: {outcome.cause}")
         else:
-            out.print(f"{line}: F1 {outcome.scores.f1:.2f} ({self._left})")
+            self._console.print(f"{line}: F1 {outcome.scores.f1:.2f} ({self._left})")
 
     @property
     def _cells(self) -> float:

@@ -13,6 +13,7 @@ from zsre_bench.cli import console, options
 from zsre_bench.errors import UserError
 
 if TYPE_CHECKING:
+    from zsre_bench.report.ablations import Ablation
     from zsre_bench.report.rows import Table
 
 
@@ -51,8 +52,7 @@ def print_tables(tables: Sequence[Table]) -> None:
                     show.score(s.precision),
                     show.score(s.recall),
                     show.score(s.f1, s.f1_sd),
-                    show.latency(s.sentences_per_second) + " †" * s.shared_device,
-                    show.duration(s.training_seconds) + " †" * s.shared_device,
+                    *show.times(s),
                 ]
                 for s in (row.summary for row in table.rows)
             ),
@@ -61,3 +61,11 @@ def print_tables(tables: Sequence[Table]) -> None:
         console.out.print("\n† Timed while cells shared a device.")
     if any(table.sample.dataset == "demo" for table in tables):
         console.out.print("\nThe demo data is model-written: these scores are not a benchmark.")
+
+
+def print_ablation(ablation: Ablation, names: Sequence[str], tables: Sequence[Table]) -> None:
+    from zsre_bench.report.pages import ABLATION_HEADERS, ablation_cells, heading
+
+    for table in tables:
+        title = f"{ablation.summary}; {table.sample.dataset}, {heading(table)}"
+        console.print_table(title, ABLATION_HEADERS, ablation_cells(ablation, names, table))

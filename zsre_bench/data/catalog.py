@@ -1,5 +1,6 @@
 """Which datasets exist, and the published facts about each."""
 
+import os
 from pathlib import Path
 
 from zsre_bench.config import Model, read_yaml
@@ -8,7 +9,7 @@ from zsre_bench.errors import UserError
 from zsre_bench.locations import BENCHMARKS
 
 _CARDS = BENCHMARKS / "datasets"
-_EXAMPLE_FILES = ("examples.jsonl.gz", "examples.jsonl", "examples.json")
+_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".txt")
 
 
 class StandardSplit(Model):
@@ -22,7 +23,7 @@ class DatasetCard(Model):
     summary: str = ""
     examples: tuple[RemoteFile, ...] = ()
     relations: RemoteFile | None = None
-    published_rows: int | None = None
+    entity_types: RemoteFile | None = None
     splits: dict[int, tuple[StandardSplit, ...]] = {}  # noqa: RUF012
 
 
@@ -35,11 +36,16 @@ def local_folders(data_dir: Path | None) -> dict[str, Path]:
     if data_dir is not None and not data_dir.is_dir():
         raise UserError(f"The data directory {data_dir} does not exist. Check --data-dir.")
     folders = [BENCHMARKS / "demo", *(sorted(data_dir.iterdir()) if data_dir else ())]
-    return {folder.name: folder for folder in folders if examples_file(folder)}
+    return {folder.name: folder for folder in folders if find_file(folder, "examples")}
 
 
-def examples_file(folder: Path) -> Path | None:
-    return next((folder / name for name in _EXAMPLE_FILES if (folder / name).is_file()), None)
+def find_file(folder: Path, stem: str) -> Path | None:
+    """The one file of that name, in whichever format."""
+    names = [f"{stem}{suffix}{packing}" for suffix in _SUFFIXES for packing in ("", ".gz")]
+    found = [name for name in names if os.path.isfile(folder / name)]  # noqa: PTH113
+    if len(found) > 1:
+        raise UserError(f"{folder} holds both {' and '.join(found)}. Keep one.")
+    return folder / found[0] if found else None
 
 
 def dataset_card(name: str) -> DatasetCard:

@@ -1,14 +1,18 @@
-"""Loading a dataset by name, with its rows in an order that no copy's layout affects."""
+"""Loading a dataset, with its rows in an order that no copy's layout affects."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+import logging
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from zsre_bench.data import catalog
 from zsre_bench.data.download import fetch
+from zsre_bench.data.example_formats import Entry, read_entries
 from zsre_bench.data.examples import Relation, Row
-from zsre_bench.data.readers import read_relations, read_rows
+from zsre_bench.data.relation_formats import MAX_RELATIONS, as_relations, named, with_entity_types
 from zsre_bench.errors import UserError, unknown
 
 LISTED_DIGITS = 8
@@ -24,21 +28,38 @@ class Dataset:
     rows: Mapping[str, tuple[Row, ...]]
 
     @classmethod
-    def of(cls, name: str, relations: Iterable[Relation], rows: Iterable[Row]) -> "Dataset":
-        described = {relation.id: relation for relation in relations}
+    def of(
+        cls, name: str, entries: Iterable[Entry], relations: Sequence[Relation] | None = None
+    ) -> "Dataset":
+        """Without `relations`, the names in the data serve."""
+        known = _index(relations or ())
+        grouped: defaultdict[str, list[Row]] = defaultdict(list)
+        for entry in entries:
+            if entry.relation is None:
+                raise UserError(f"{entry.place}: a dataset's row needs its `relation`.")
+            if relations is None and entry.relation not in known:
+                known[entry.relation] = named(entry.relation, entry.label)
+            relation = known.get(entry.relation) or known.get(entry.label or "")
+            if relation is None:
+                raise UserError(
+                    f"{entry.place}: the relation '{entry.relation}' is not in the relations file."
+                )
+            grouped[relation.id].append(Row.of(entry.example, relation.id))
+            if len(grouped) > MAX_RELATIONS:
+                raise UserError(f"'{name}' has more than {MAX_RELATIONS:,} relations.")
+        if not grouped:
+            raise UserError(f"'{name}' has no rows. Each needs text, head, tail and relation.")
+        if relations is None and all(re.fullmatch(r"P?\d+", r.label) for r in known.values()):
+            note = "The relations of '%s' have ids but no names. Name them with --relations."
+            logging.getLogger(__name__).warning(note, name)
+
         listed = catalog.listed_rows(name)
-        grouped = defaultdict(list)
-        for row in sorted(rows, key=lambda row: (row.hash[:LISTED_DIGITS] not in listed, row.hash)):
-            grouped[row.relation].append(row)
-        if missing := sorted(set(grouped) - set(described)):
-            raise UserError(
-                f"Dataset '{name}' has rows of relations that its relations.json lacks: "
-                f"{', '.join(missing[:10])}. Add an entry for each."
-            )
+        for rows in grouped.values():
+            rows.sort(key=lambda row: (row.hash[:LISTED_DIGITS] not in listed, row.hash))
         return cls(
             name=name,
             card=catalog.dataset_card(name),
-            relations={key: described[key] for key in sorted(grouped)},
+            relations={key: known[key] for key in sorted(grouped)},
             rows={key: tuple(grouped[key]) for key in sorted(grouped)},
         )
 
@@ -46,17 +67,42 @@ class Dataset:
         return sum(map(len, self.rows.values()))
 
 
-def load_dataset(name: str, data_dir: Path | None = None) -> Dataset:
-    """Read a folder of that name in the data directory, or else the public files."""
-    folder = catalog.local_folders(data_dir).get(name)
-    if folder and (examples := catalog.examples_file(folder)):
-        return Dataset.of(name, read_relations(folder / "relations.json"), read_rows(examples))
-    if data_dir and (data_dir / name).is_dir():
-        raise UserError(f"{data_dir / name} holds no examples.jsonl or examples.jsonl.gz.")
+def load_dataset(
+    source: str, data_dir: Path | None = None, relations_file: Path | None = None
+) -> Dataset:
+    """By name, from the data directory or else the public files; or by a path."""
+    relations = as_relations(relations_file) if relations_file else None
+    if source in catalog.dataset_names(data_dir):
+        path = catalog.local_folders(data_dir).get(source)
+        if path is None and not (data_dir and (data_dir / source).is_dir()):
+            return _download(source, relations)
+        path = path or (data_dir or Path()) / source
+    elif not (path := Path(source)).exists():
+        raise unknown("dataset or path", source, catalog.dataset_names(data_dir))
+    if not path.is_dir():
+        return Dataset.of(path.name, read_entries(path), relations)
+
+    if (examples := catalog.find_file(path, "examples")) is None:
+        raise UserError(f"{path} holds no examples.jsonl, .json or .csv. Name the file itself.")
+    if relations is None and (file := catalog.find_file(path, "relations")):
+        relations = as_relations(file)
+    if relations and (file := catalog.find_file(path, "entity_types")):
+        relations = with_entity_types(relations, file)
+    return Dataset.of(Path(os.path.abspath(path)).name, read_entries(examples), relations)  # noqa: PTH100
+
+
+def _download(name: str, relations: list[Relation] | None) -> Dataset:
     card = catalog.dataset_card(name)
-    if card.relations is None:
-        raise unknown("dataset", name, catalog.dataset_names(data_dir))
-    relations = read_relations(fetch(card.relations))
-    return Dataset.of(
-        name, relations, [r for file in card.examples for r in read_rows(fetch(file))]
-    )
+    if card.relations and relations is None:
+        relations = as_relations(fetch(card.relations))
+    if card.entity_types and relations:
+        relations = with_entity_types(relations, fetch(card.entity_types))
+    # The checksums vouch for these files, and Wiki-ZSL names some entities unlike their words.
+    files = [read_entries(fetch(file), check_names=False) for file in card.examples]
+    return Dataset.of(name, (entry for file in files for entry in file), relations)
+
+
+def _index(relations: Sequence[Relation]) -> dict[str, Relation]:
+    """By id, and also by label where that is unambiguous, since some formats give only labels."""
+    labels = Counter(relation.label for relation in relations)
+    return {r.label: r for r in relations if labels[r.label] == 1} | {r.id: r for r in relations}

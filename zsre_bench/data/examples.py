@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
+from math import inf
 from typing import NamedTuple
 
+from zsre_bench.data.mentions import Characters, cut_into_words, is_blank, locate
 from zsre_bench.hashing import digest
 
 
@@ -29,10 +32,30 @@ class Example:
                     f"the {name} span [{start}, {end}] does not fit {len(self.words)} words "
                     "(positions count words, not characters, and exclude the end)"
                 )
+            if is_blank(text := " ".join(self.words[start:end])):
+                raise ValueError(f"the {name} {text!r} has no visible character")
+
+    @classmethod
+    def from_text(cls, text: str, head: str | Characters, tail: str | Characters) -> "Example":
+        """Each entity is its string, whose first mention counts, or (start, end) in characters."""
+        entities = [locate(text, head), locate(text, tail)]
+        if any(is_blank(text[start:end]) for start, end in entities):
+            raise ValueError("an entity has no visible character")
+        words, spans = cut_into_words(text, *entities)
+        return cls(tuple(words), Span(*spans[0]), Span(*spans[1]))
 
     def text(self, span: Span | None = None) -> str:
         """The words of a span, or of the whole sentence, joined by spaces."""
         return " ".join(self.words if span is None else self.words[span.start : span.end])
+
+
+@dataclass(frozen=True, slots=True)
+class EntityTypes:
+    """What RE-Matching's authors wrote for each relation: type words, and an edited description."""
+
+    head: tuple[str, ...]
+    tail: tuple[str, ...]
+    description: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +66,14 @@ class Relation:
     label: str
     description: str = ""
     aliases: tuple[str, ...] = ()
+    entity_types: EntityTypes | None = None
+
+    @property
+    def definition(self) -> str:
+        """The edited description where there is one, else label and description as a sentence."""
+        if self.entity_types:
+            return self.entity_types.description
+        return f"{self.label} is {self.description}" if self.description else self.label
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +108,13 @@ class Subset:
             relations=tuple(self.relations[label] for label in present),
             examples=tuple(self.examples[index] for index in indices),
             labels=tuple(position[self.labels[index]] for index in indices),
+        )
+
+    def capped(self, rows: int | None) -> "Subset":
+        """The first so many examples of each relation."""
+        counters = [count() for _ in self.relations]
+        return self.take(
+            [n for n, r in enumerate(self.labels) if next(counters[r]) < (rows or inf)]
         )
 
     def __add__(self, other: "Subset") -> "Subset":

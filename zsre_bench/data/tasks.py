@@ -1,6 +1,6 @@
 """The rows and relation text that one cell uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 
 from zsre_bench.data.datasets import Dataset
@@ -14,7 +14,8 @@ class Task:
     """A split of a dataset, capped.
 
     `hash` covers what this task uses. `common_hash` covers what every split of the dataset uses,
-    so that a leaderboard can tell whether two splits came from the same data.
+    so that a leaderboard can tell whether two splits came from the same data. Entity types are
+    hashed apart, because few methods read them.
     """
 
     dataset: str
@@ -24,8 +25,16 @@ class Task:
     test: Subset
     hash: str
     common_hash: str
+    entity_types_hash: str | None
     dataset_rows: int
     test_rows_with_seen_sentence: int
+
+    def without_entity_types(self) -> "Task":
+        train, dev, test = (
+            replace(s, relations=tuple(replace(r, entity_types=None) for r in s.relations))
+            for s in (self.train, self.dev, self.test)
+        )
+        return replace(self, train=train, dev=dev, test=test, entity_types_hash=None)
 
 
 def make_task(
@@ -36,6 +45,7 @@ def make_task(
     dev, dev_hash = _subset(dataset, split, split.dev, test_cap)
     test, test_hash = _subset(dataset, split, split.test, test_cap)
     common_cap = min(filter(None, (train_cap, test_cap)), default=None)
+    relations = dataset.relations.values()
     seen_sentences = {example.words for example in train.examples}
     return Task(
         dataset=dataset.name,
@@ -45,11 +55,12 @@ def make_task(
         test=test,
         hash=digest(train_hash, dev_hash, test_hash),
         common_hash=digest(
-            [astuple(relation) for relation in dataset.relations.values()],
+            _texts(relations),
             [[row.hash for row in rows[:common_cap]] for rows in dataset.rows.values()],
             train_cap,
             test_cap,
         ),
+        entity_types_hash=digest([r.entity_types and astuple(r.entity_types) for r in relations]),
         dataset_rows=len(dataset),
         test_rows_with_seen_sentence=sum(e.words in seen_sentences for e in test.examples),
     )
@@ -65,7 +76,11 @@ def _subset(
     subset = Subset(
         relations, tuple(row.example for row in rows), tuple(label[row.relation] for row in rows)
     )
-    return subset, digest([astuple(r) for r in relations], [row.hash for row in rows])
+    return subset, digest(_texts(relations), [row.hash for row in rows])
+
+
+def _texts(relations: Iterable[Relation]) -> list[object]:
+    return [(r.id, r.label, r.description, r.aliases) for r in relations]
 
 
 def _draw_aliases(relation: Relation, split: Split) -> Relation:

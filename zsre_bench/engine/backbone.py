@@ -1,7 +1,24 @@
 """What all kinds of pretrained model have in common."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import nn
+
+from zsre_bench.engine.batching import Limits
+from zsre_bench.engine.cpu_kernels import adapt_to_cpu
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
+from zsre_bench.engine.inference_copy import inference_copy
+
+_MAX_LENGTH = 512
+# A CPU wants passes that stay in its cache; a GPU wants few, large kernels.
+_CPU_INFERENCE = Limits(padding=2, tokens=2048, multiple=64)
+_CPU_TRAINING = Limits(padding=12, tokens=8192, multiple=64)
+_GPU = Limits(padding=8192, tokens=65536, multiple=64)
 
 
 class Backbone:
@@ -11,8 +28,71 @@ class Backbone:
     frozen_parameters = 0
     #: Inputs so far that were too long for the model.
     shortened = 0
+    #: What the work that came from a cache first took, so that timings can include it.
+    cached_seconds = 0.0
 
     def __init__(self, files: ModelFiles, device: Device) -> None:
         super().__init__()
         self.files = files
         self.device = device
+
+    def save(self, folder: Path) -> None:
+        self.files.copy_to(folder)
+
+
+class Network(Backbone, nn.Module):
+    """A transformers model that trains in mixed precision and predicts with a faster copy."""
+
+    def __init__(self, files: ModelFiles, device: Device, auto_class: Any) -> None:
+        super().__init__(files, device)
+        self.model, self.tokenizer = files.load(auto_class)
+        positions = getattr(self.model.config, "max_position_embeddings", _MAX_LENGTH)
+        self.max_length: int = min(_MAX_LENGTH, positions, self.tokenizer.model_max_length)
+        if device.kind == "cpu":
+            adapt_to_cpu(self.model)
+        self._copies: list[Any] = []  # in a list, it is neither trained, counted nor saved
+        self.register_load_state_dict_post_hook(lambda module, _: module._copies.clear())  # type: ignore[no-untyped-call]
+        self.to(device.name).eval()
+
+    @property
+    def learning(self) -> bool:
+        return self.training or torch.is_grad_enabled()
+
+    @property
+    def limits(self) -> Limits:
+        if self.device.kind != "cpu":
+            return _GPU
+        return _CPU_TRAINING if self.learning else _CPU_INFERENCE
+
+    @contextmanager
+    def running(self) -> Iterator[Any]:
+        """The model to call now, in the device's precision."""
+        if self.learning:
+            mixed = self.device.precision != "fp32"
+            with torch.autocast(self.device.kind, self.device.dtype) if mixed else nullcontext():
+                yield self.model
+        else:
+            if not self._copies:
+                self._copies.append(inference_copy(self.model, self.device, self.limits.tokens))
+            yield self._copies[0]
+
+    @contextmanager
+    def dropout(self, rate: float) -> Iterator[None]:
+        """Use another dropout rate within the block."""
+        rates = {layer: layer.p for layer in self.modules() if isinstance(layer, nn.Dropout)}
+        for layer in rates:
+            layer.p = rate
+        try:
+            yield
+        finally:
+            for layer, own in rates.items():
+                layer.p = own
+
+    def train(self, mode: bool = True) -> Self:
+        if mode:
+            self._copies.clear()
+        return super().train(mode)
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)

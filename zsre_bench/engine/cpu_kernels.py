@@ -10,11 +10,12 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def adapt_to_cpu(model: nn.Module) -> None:
+    has_head = hasattr(model, "generate")  # it shares the embedding, whose gradient is then dense
     for parent in list(model.modules()):
         for name, child in parent.named_children():
             if type(child) is nn.Dropout:
                 setattr(parent, name, _Dropout(child.p).train(child.training))
-            elif name == "word_embeddings" and isinstance(child, nn.Embedding):
+            elif name == "word_embeddings" and type(child) is nn.Embedding and not has_head:
                 _reuse_gradient(child)
 
 
@@ -37,7 +38,7 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     return (values * kept).mul_(1 / (1 - rate))
 
 
-def attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None, rate: float) -> Tensor:
+def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, rate: float) -> Tensor:
     """[batch, heads, length, size] in and out.
 
     At sentence length two plain products beat the fused kernel, above all going backward. They
@@ -46,7 +47,7 @@ def attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None, rate: float)
     with torch.autocast("cpu", enabled=False):
         q, k, v32 = (x.to(torch.float32, memory_format=torch.contiguous_format) for x in (q, k, v))
         scores = (q @ k.mT).mul_(q.shape[-1] ** -0.5)
-        weights = (scores if bias is None else scores.add_(bias)).softmax(-1)
+        weights = (scores if mask is None else scores.add_(mask.log())).softmax(-1)
         return (dropout(weights, rate) @ v32).to(v.dtype)
 
 

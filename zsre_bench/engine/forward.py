@@ -1,32 +1,58 @@
 """One pass through a transformers encoder, giving states only where they will be read."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
-from transformers import AttentionInterface, PreTrainedConfig
+from torch.nn.functional import scaled_dot_product_attention
 
 from zsre_bench.engine import cpu_kernels
 from zsre_bench.engine.batching import Group
 
-PACKED_ATTENTION = "zsre_bench_packed"
+Forward = Callable[[Any, Tensor, list[Group], Tensor], Tensor]
+
+_PACKED_ATTENTION = "zsre_bench_packed"
 # Architectures in which only attention mixes tokens, with the position id of their first token.
 _FIRST_POSITION = {"bert": 0, "roberta": 2, "xlm-roberta": 2}
 
 
-def can_pack(config: PreTrainedConfig) -> bool:
-    return config.model_type in _FIRST_POSITION
+def prepare(model: Any) -> Forward:
+    """The fastest way to run this model: (model, grid, groups, places to read) to their states."""
+    from transformers import AttentionInterface
+
+    if model.config.model_type not in _FIRST_POSITION:
+        return _forward_padded
+    AttentionInterface.register(_PACKED_ATTENTION, _packed_attention)
+    model.set_attn_implementation(_PACKED_ATTENTION)
+    return _forward_packed
 
 
-def forward_packed(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
+def padded_outputs(model: Any, grid: Tensor, groups: list[Group]) -> Iterator[Any]:
+    """Run group after group through the model as it is, which suits any architecture."""
+    has_segments = getattr(model.config, "type_vocab_size", 0) > 1
+    for group, part in zip(groups, _split(grid.T, groups), strict=False):
+        ids, _, segments, real = part.T.reshape(4, -1, group.length)
+        yield model(
+            input_ids=ids.masked_fill(real == 0, model.config.pad_token_id or 0),
+            attention_mask=real,
+            **({"token_type_ids": segments} if has_segments else {}),
+        )
+
+
+def _forward_padded(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
+    states = [out.last_hidden_state.flatten(0, 1) for out in padded_outputs(model, grid, groups)]
+    return torch.cat(states).index_select(0, read)
+
+
+def _forward_packed(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
     """Run all groups as one long row, so that each linear layer is one large product.
 
     After the last attention nothing mixes tokens, so the rest runs on the `read` ones alone.
     """
     ids, places, segments, real = grid[:, None]
-    masks = [  # added to the attention scores: 0 for a token, -inf for padding
-        part.view(-1, 1, 1, group.length).log() if group.padded else None
+    masks = [
+        part.view(-1, 1, 1, group.length).bool() if group.padded else None
         for group, part in zip(groups, _split(real[0], groups), strict=False)
     ]
     narrowing = model.encoder.layer[-1].attention.output.register_forward_pre_hook(
@@ -41,21 +67,6 @@ def forward_packed(model: Any, grid: Tensor, groups: list[Group], read: Tensor) 
         )
     states: Tensor = output.last_hidden_state[0]
     return states
-
-
-def forward_padded(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
-    """Run group after group through the model as it is, which suits any architecture."""
-    has_segments = getattr(model.config, "type_vocab_size", 0) > 1
-    states = []
-    for group, part in zip(groups, _split(grid.T, groups), strict=False):
-        ids, _, segments, real = part.T.reshape(4, -1, group.length)
-        output = model(
-            input_ids=ids.masked_fill(real == 0, model.config.pad_token_id or 0),
-            attention_mask=real,
-            **({"token_type_ids": segments} if has_segments else {}),
-        )
-        states.append(output.last_hidden_state.flatten(0, 1))
-    return torch.cat(states).index_select(0, read)
 
 
 def _split(tokens: Tensor, groups: list[Group]) -> tuple[Tensor, ...]:
@@ -77,20 +88,12 @@ def _packed_attention(
 ) -> tuple[Tensor, None]:
     """Attend within each input: [1, heads, tokens, size] to [1, tokens, heads, size]."""
     groups, masks = packed
+    attend = cpu_kernels.attention if query.is_cpu else scaled_dot_product_attention
     queries, keys, values = (
         _split(states.squeeze(0).transpose(0, 1), groups) for states in (query, key, value)
     )
     outputs = []
     for group, mask, *parts in zip(groups, masks, queries, keys, values, strict=False):
         q, k, v = (part.unflatten(0, (-1, group.length)).transpose(1, 2) for part in parts)
-        if q.is_cpu:
-            output = cpu_kernels.attention(q, k, v, mask, dropout)
-        else:
-            output = F.scaled_dot_product_attention(
-                q, k, v, None if mask is None else mask == 0, dropout
-            )
-        outputs.append(output.transpose(1, 2).flatten(0, 1))
+        outputs.append(attend(q, k, v, mask, dropout).transpose(1, 2).flatten(0, 1))
     return torch.cat([*outputs, values[-1]])[None], None
-
-
-AttentionInterface.register(PACKED_ATTENTION, _packed_attention)

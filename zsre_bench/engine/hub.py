@@ -1,15 +1,20 @@
 """Finding a model's files: safetensors weights only, and never the model's own code."""
 
 import hashlib
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from zsre_bench.errors import UserError
 from zsre_bench.hashing import digest
+from zsre_bench.records.schema import ModelUsed
 
+ENDPOINT_PREFIX = "openai:"
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
 _EXPORTS = ["onnx/*", "openvino/*", "coreml/*"]
 
@@ -21,6 +26,19 @@ class ModelFiles:
     name: str
     revision: str
     path: Path
+
+    @property
+    def is_endpoint(self) -> bool:
+        return self.name.startswith(ENDPOINT_PREFIX)
+
+    def describe(self) -> ModelUsed:
+        return ModelUsed(name=self.name, revision=self.revision)
+
+    def copy_to(self, folder: Path) -> None:
+        for path in () if self.is_endpoint else _model_files(self.path):
+            target = folder / path.relative_to(self.path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
 
     def load(self, auto_class: Any, **options: Any) -> tuple[Any, Any]:
         """The float32 model, through one of transformers' Auto classes, and its tokeniser."""
@@ -37,6 +55,8 @@ class ModelFiles:
         from safetensors import SafetensorError
         from transformers.utils import logging
 
+        if self.is_endpoint:
+            raise UserError(f"'{self.name}' is an endpoint, which can only serve as an llm.")
         logging.set_verbosity_error()  # unused pretraining heads are no news
         logging.disable_progress_bar()
         try:
@@ -47,6 +67,8 @@ class ModelFiles:
 
 def find_model(name: str, *, weights: bool = True) -> ModelFiles:
     """A local folder, or else a hub model. Without `weights`, fetch only enough to know it."""
+    if name.startswith(ENDPOINT_PREFIX):
+        return _endpoint(name)
     if (folder := Path(name).expanduser()).is_dir():
         files = ModelFiles(folder.resolve().name, _folder_hash(folder), folder.resolve())
     else:
@@ -58,6 +80,19 @@ def find_model(name: str, *, weights: bool = True) -> ModelFiles:
             "so they are never loaded: convert them with `save_pretrained`."
         )
     return files
+
+
+def _endpoint(name: str) -> ModelFiles:
+    """Its revision is a hash of name and address: servers do not mix, and neither is shown."""
+    if find_spec("openai") is None:
+        raise UserError(f"'{name}' needs the client: in the checkout, pip install '.[openai]'.")
+    if not os.environ.get("OPENAI_API_KEY"):
+        raise UserError(f"'{name}' needs OPENAI_API_KEY set, to any text if the server has no key.")
+    return ModelFiles(name, digest(name, os.environ.get("OPENAI_BASE_URL")), Path())
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return [path for pattern in _FILES for path in folder.rglob(pattern)]
 
 
 def _download(name: str, patterns: list[str]) -> Path:
@@ -76,7 +111,7 @@ def _download(name: str, patterns: list[str]) -> Path:
 
 def _folder_hash(folder: Path) -> str:
     hashes = {}
-    for path in (path for pattern in _FILES for path in folder.rglob(pattern)):
+    for path in _model_files(folder):
         with path.open("rb") as file:
             name = path.relative_to(folder).as_posix()
             hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()

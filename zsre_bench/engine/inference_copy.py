@@ -39,12 +39,12 @@ class _PrepackedLinear(nn.Module):
 
     def __init__(self, linear: nn.Linear, tokens: int) -> None:
         super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight, tokens)
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight, tokens)
         self._bias = linear.bias
         self.then_gelu = False
 
     def forward(self, states: Tensor) -> Tensor:
         linear = torch.ops.mkldnn._linear_pointwise
         activation = ("gelu", [], "none") if self.then_gelu else ("none", list[float](), "")
-        output: Tensor = linear(states, self._weight, self._bias, *activation)
+        output: Tensor = linear(states, self.weight, self._bias, *activation)
         return output

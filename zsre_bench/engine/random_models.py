@@ -10,6 +10,10 @@ import torch
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from zsre_bench.config import Model
+from zsre_bench.engine.backbone import Backbone
+from zsre_bench.engine.chat import Chat
+from zsre_bench.engine.classifier import Classifier
+from zsre_bench.engine.generator import Generator
 
 
 class Shape(Model):
@@ -20,6 +24,31 @@ class Shape(Model):
     num_hidden_layers: int = 2
     num_attention_heads: int = 2
     intermediate_size: int = 64
+
+
+def write_tiny_model(kind: type[Backbone], folder: Path, texts: Iterable[str]) -> Path:
+    """A stand-in for a kind of model. Large weights make its output depend clearly on its input."""
+    import transformers as hf
+
+    shape = Shape()
+    if not issubclass(kind, Generator | Chat | Classifier):
+        return write_random_encoder(folder, texts, shape, initializer_range=0.2)
+    tokenizer = random_tokenizer(texts, shape.vocab_size)
+    if issubclass(kind, Classifier):
+        labels = dict(enumerate(["contradiction", "entailment", "neutral"]))
+        bert = hf.BertConfig(**shape.model_dump(), initializer_range=0.2, id2label=labels)
+        return save_random(folder, hf.BertForSequenceClassification, bert, tokenizer)
+    tokenizer.eos_token = tokenizer.sep_token
+    gpt = hf.GPT2Config(
+        vocab_size=len(tokenizer),
+        n_embd=shape.hidden_size,
+        n_layer=1,
+        n_head=shape.num_attention_heads,
+        initializer_range=0.2,
+        bos_token_id=tokenizer.cls_token_id,
+        eos_token_id=tokenizer.sep_token_id,
+    )
+    return save_random(folder, hf.GPT2LMHeadModel, gpt, tokenizer)
 
 
 def write_random_encoder(folder: Path, texts: Iterable[str], shape: Shape, **config: Any) -> Path:

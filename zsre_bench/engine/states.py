@@ -25,5 +25,10 @@ class States:
     def mean(self) -> Tensor:
         return self.sum() / self.mask.sum(1, keepdim=True).clamp(min=1)
 
+    def attend(self, query: Tensor) -> Tensor:
+        """The mean under the softmax of each vector's product with a [width] query."""
+        weights = (self.vectors @ query).masked_fill(~self.mask, -torch.inf).softmax(1)
+        return torch.einsum("bc,bcw->bw", weights, self.vectors)
+
     def max(self) -> Tensor:
         return self.vectors.masked_fill(~self.mask[..., None], -torch.inf).amax(1)

@@ -1,7 +1,7 @@
 """How a plugin says what to encode, and which positions it can read back."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -53,7 +53,13 @@ class Template:
     def masks(self) -> int:
         return self.text.count("[MASK]")
 
-    def pieces(self, example: Example, fields: Mapping[str, str]) -> list[Piece]:
+    def fill(
+        self, examples: Sequence[Example], fields: Sequence[Mapping[str, str]] | None = None
+    ) -> list[list[Piece]]:
+        values = fields or [{}] * len(examples)
+        return [self._pieces(*pair) for pair in zip(examples, values, strict=True)]
+
+    def _pieces(self, example: Example, fields: Mapping[str, str]) -> list[Piece]:
         values = {"head": example.text(example.head), "tail": example.text(example.tail), **fields}
         pieces: list[Piece] = []
         for part in self._parts:

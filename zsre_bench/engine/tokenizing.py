@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """One input. Its second segment starts at `first_length`."""
+    """One input. Segment ids are 0 for the first `first_length` tokens, and then 1."""
 
     ids: list[int]
     first_length: int
@@ -43,7 +43,7 @@ class PieceTokenizer:
         if len(frame) != 3:
             raise UserError("An encoder must frame its input as BERT does: [CLS] a [SEP] b [SEP].")
         self._opening, self._separator, self._closing = frame
-        self.second_segment_id: int = pair.type_ids[-1]
+        self._has_segments = any(pair.type_ids)
 
     def __call__(self, inputs: Sequence[Sequence[Piece]], *, remember: bool) -> list[Tokens]:
         """Tokenise each distinct text once; with `remember`, once over all such calls."""
@@ -74,7 +74,7 @@ class PieceTokenizer:
             for name in piece.positions:
                 positions[name] += range(len(ids), len(ids) + len(part))
             ids += part
-            if part is self._separator:
+            if part is self._separator and self._has_segments:
                 first_length = len(ids)
         ids += self._closing
         return Tokens(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -12,7 +11,6 @@ from torch import Tensor, nn
 from zsre_bench.data.examples import Subset
 from zsre_bench.engine.checkpoint import Checkpoint, Position, TrainingLog, weights_of
 from zsre_bench.engine.device import Device
-from zsre_bench.engine.encoder import Encoder
 from zsre_bench.errors import UserError
 from zsre_bench.hashing import digest
 
@@ -24,8 +22,8 @@ class Schedule:
     """AdamW's settings for one stage of training.
 
     `warmup` is a share of the steps if it is below 1, and else a count of steps. `decay` then
-    lowers the rate linearly to zero. `dropout` replaces the encoders' own rate for this stage.
-    With `choose_epoch`, the last stage keeps its best epoch on the dev relations.
+    lowers the rate linearly to zero. With `choose_epoch`, the last stage keeps its best epoch
+    on the dev relations.
     """
 
     epochs: int
@@ -34,7 +32,6 @@ class Schedule:
     warmup: float = 0.1
     decay: bool = True
     weight_decay: float = 0.01
-    dropout: float | None = None
     choose_epoch: bool = True
 
     def __post_init__(self) -> None:
@@ -95,9 +92,10 @@ def train(
 
         for epoch in range(position.epoch, schedule.epochs):
             _seed(seed, stage, epoch)  # an epoch then needs no random state from the one before
-            with _training_mode(model, schedule.dropout):
-                for share in _run_epoch(objective, rows, epoch, optimizer, scaler, device):
-                    progress((log.epochs + share) / total_epochs)
+            model.train()
+            for share in _run_epoch(objective, rows, epoch, optimizer, scaler, device):
+                progress((log.epochs + share) / total_epochs)
+            model.eval().zero_grad()
             log.epochs += 1
             if choosing and dev_score:
                 log.dev_scores.append(dev_score())
@@ -127,7 +125,7 @@ def _run_epoch(
 ) -> Iterator[float]:
     """Take one step for each random batch, and yield the share that is done."""
     schedule = objective.schedule
-    batches = torch.randperm(len(rows)).split(schedule.batch_size)
+    batches = torch.randperm(len(rows)).split(schedule.batch_size) if rows else ()
     total = torch.zeros((), device=device.name)
     for step, indices in enumerate(batches):
         rate = schedule.rate(epoch * len(batches) + step, schedule.epochs * len(batches))
@@ -150,18 +148,3 @@ def _run_epoch(
 
 def _seed(*values: int) -> None:
     torch.manual_seed(int(digest(*values), 16))
-
-
-@contextmanager
-def _training_mode(model: nn.Module, dropout: float | None) -> Iterator[None]:
-    encoders = [module for module in model.modules() if isinstance(module, Encoder)]
-    rates = {m: m.p for encoder in encoders for m in encoder.modules() if isinstance(m, nn.Dropout)}
-    for layer, rate in rates.items():
-        layer.p = rate if dropout is None else dropout
-    model.train()
-    try:
-        yield
-    finally:
-        model.eval().zero_grad()
-        for layer, rate in rates.items():
-            layer.p = rate

@@ -11,6 +11,7 @@ from importlib.util import decode_source, find_spec
 from pathlib import Path
 
 from zsre_bench.errors import UserError, unknown
+from zsre_bench.hashing import digest
 from zsre_bench.locations import PLUGINS
 from zsre_bench.methods.hooks import HOOKS
 
@@ -43,9 +44,9 @@ class Plugin:
             raise BrokenPluginError(self.path, line, f"syntax error: {cause}.") from error
 
     @property
-    def source(self) -> str:
-        """The text, with the same line endings on every system."""
-        return decode_source(self.content)
+    def source_hash(self) -> str:
+        """Of the text, so that a checkout's line endings do not count."""
+        return digest(decode_source(self.content))
 
     @property
     def summary(self) -> str:

@@ -1,9 +1,9 @@
 """The base classes of plugins, and what a plugin is told when it is built."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 from torch import nn
 
@@ -27,10 +27,19 @@ class Part(nn.Module):
 
 
 class Method(Part):
-    """A part that can be run by name. `parts` names the other plugins that it uses by default."""
+    """A part that can be run by name. `parts` names the other plugins that it uses by default.
+
+    Relations carry their `entity_types` only for a method that says it uses them.
+    """
 
     parts: ClassVar[tuple[str, ...]] = ()
     traits: ClassVar[Traits] = Traits()
+    entity_types: ClassVar[Literal["unused", "optional", "required"]] = "unused"
+
+    @staticmethod
+    def calls_per_sentence(relations: int, options: Mapping[str, Any]) -> int:
+        """Calls to an LLM, which may cost money, so a run shows their number before it starts."""
+        return 0
 
 
 @dataclass(frozen=True)
@@ -54,8 +63,7 @@ class Context:
             )
         return self._unseen_names
 
-    def random(self, example: Example, relation: Relation) -> random.Random:
+    def random(self, example: Example, relation: Relation | None = None) -> random.Random:
         """Randomness for a method that samples: the same whatever else is in the batch."""
-        return random.Random(
-            digest(self.seed, example.words, example.head, example.tail, relation.label)
-        )
+        label = relation and relation.label
+        return random.Random(digest(self.seed, example.words, example.head, example.tail, label))

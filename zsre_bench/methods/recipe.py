@@ -1,20 +1,22 @@
 """From a name such as `ceda+mean-simcse` to parts, the owner of each hook, and options."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import cast
 
 from pydantic import JsonValue
 
+from zsre_bench.data.examples import Relation
 from zsre_bench.engine.backbone import Backbone
 from zsre_bench.errors import UserError, unknown
-from zsre_bench.hashing import digest
 from zsre_bench.methods.discovery import BrokenPluginError, Plugin
 from zsre_bench.methods.hooks import OWNED_HOOKS, PROTOTYPE_HOOKS
 from zsre_bench.methods.loading import load
 from zsre_bench.methods.part import Method
-from zsre_bench.records.schema import Traits
+from zsre_bench.records.naming import without_paths
+from zsre_bench.records.schema import PartUsed
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class Ingredient:
     hooks: tuple[str, ...]
     options: Mapping[str, JsonValue]
 
-    @property
-    def source_hash(self) -> str:
-        return digest(self.plugin.source)
+    def describe(self, *, public: bool = False) -> PartUsed:
+        options = {k: without_paths(v) if public else v for k, v in self.options.items()}
+        return PartUsed(name=self.plugin.name, source_hash=self.plugin.source_hash, options=options)
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,14 @@ class Recipe:
 
     name: str
     parts: tuple[Ingredient, ...]
-    traits: Traits
 
     @property
     def method(self) -> str:
         return self.parts[0].plugin.name
+
+    @property
+    def cls(self) -> type[Method]:
+        return cast(type[Method], load(self.parts[0].plugin).cls)
 
     @property
     def roles(self) -> dict[str, type[Backbone]]:
@@ -51,6 +56,14 @@ class Recipe:
     def options(self) -> dict[str, JsonValue]:
         """Every option, as `plugin.option`."""
         return {f"{p.plugin.name}.{k}": v for p in self.parts for k, v in p.options.items()}
+
+    def require_entity_types(self, relations: Iterable[Relation], source: str) -> None:
+        lacking = [relation.id for relation in relations if relation.entity_types is None]
+        if lacking and self.cls.entity_types == "required":
+            raise UserError(
+                f"'{self.method}' needs head and tail types for each relation, and {source} "
+                f"has none for '{lacking[0]}'. See entity types in docs/data.md."
+            )
 
     def with_options(self, settings: Mapping[str, object]) -> "Recipe":
         """Apply those `plugin.option` settings that concern this method's parts."""
@@ -103,7 +116,7 @@ def compose(spec: str, plugins: Mapping[str, Plugin]) -> Recipe:
         for p in {**standard, **serving}
         if p in serving
     )
-    return Recipe("".join([name, *removed, *added]), parts, cls.traits)
+    return Recipe("".join([name, *removed, *added]), parts)
 
 
 def _apply(

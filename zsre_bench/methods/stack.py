@@ -22,6 +22,7 @@ from zsre_bench.methods.step import Stage, Step
 from zsre_bench.methods.vectors import Sentences, Views
 
 CHUNK = 1024  # examples scored at a time: enough to sort by length, and memory stays flat
+_PAIRS = 4096  # the same for methods that encode each example with each relation
 
 
 class Stack(nn.Module):
@@ -38,7 +39,7 @@ class Stack(nn.Module):
         super().__init__()
         torch.manual_seed(seed)
         self.recipe = recipe
-        declared = tuple(unseen_names) if recipe.traits.trains_on_unseen_names else None
+        declared = tuple(unseen_names) if recipe.cls.traits.trains_on_unseen_names else None
         self.context = Context(tuple(seen), device, seed, declared, self._prototype_width)
         self.backbones = {role: kind(models[role], device) for role, kind in recipe.roles.items()}
 
@@ -69,6 +70,10 @@ class Stack(nn.Module):
     def shortened(self) -> int:
         return sum(backbone.shortened for backbone in self.backbones.values())
 
+    @property
+    def cached_seconds(self) -> float:
+        return sum(backbone.cached_seconds for backbone in self.backbones.values())
+
     def has(self, hook: str) -> bool:
         return bool(self._hooks[hook].get_hookimpls())
 
@@ -87,7 +92,8 @@ class Stack(nn.Module):
             return scores
 
         def score(examples: Sequence[Example]) -> Tensor:
-            chunks = [score_chunk(examples[n : n + CHUNK]) for n in range(0, len(examples), CHUNK)]
+            size = CHUNK if prototypes is not None else max(1, _PAIRS // len(relations))
+            chunks = [score_chunk(examples[n : n + size]) for n in range(0, len(examples), size)]
             scores = torch.cat(chunks).float().cpu()
             if not scores.isfinite().all():
                 raise UserError(f"'{self.recipe.name}' gave scores that are NaN or infinite.")

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 
-from zsre_bench.data.examples import Subset
+from zsre_bench.data.examples import Relation, Subset
 from zsre_bench.engine.training import Schedule
 from zsre_bench.methods.vectors import Sentences
 
@@ -74,6 +75,21 @@ class Step:
     def gold_scores(self) -> Tensor:
         """[batch]: each example's score for its own relation."""
         return self.scores.gather(1, self.targets[:, None])[:, 0]
+
+    def candidates(self, count: int) -> tuple[list[list[Relation]], Tensor]:
+        """For each example, its own relation in a random slot among others, and those slots.
+
+        The others are the batch's or, where it has too few, any seen relations.
+        """
+        pool = self.relations if len(self.relations) >= count else self._stack.context.seen
+        slots: list[int] = torch.randint(count, (len(self.examples),)).tolist()
+        lists = []
+        for label, slot in zip(self.labels, slots, strict=True):
+            own = self.relations[label]
+            others = [pool[n] for n in torch.randperm(len(pool)).tolist() if pool[n].id != own.id]
+            chosen = list(islice(cycle(others), count - 1))
+            lists.append([*chosen[:slot], own, *chosen[slot:]])
+        return lists, self._stack.context.device.tensor(slots)
 
     def hardest_negatives(self, among: int | None = None) -> Tensor:
         """[batch]: the best score of another relation, or of so many drawn at random.

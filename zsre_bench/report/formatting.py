@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
+from zsre_bench.report.rows import Summary
+
 MISSING = "–"
 
 
@@ -12,11 +14,6 @@ def plain(text: str) -> str:
     """Text that markdown shows as it is."""
     special = r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(special, lambda match: "\\" + match[0], " ".join(text.split()))
-
-
-def code_block(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}sh\n{text}\n{fence}"
 
 
 def markdown_table(headers: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> str:
@@ -42,6 +39,12 @@ def latency(sentences_per_second: float | None) -> str:
         return MISSING
     milliseconds = 1000 / sentences_per_second
     return f"{milliseconds:.3g} ms" if milliseconds < 999 else f"{milliseconds / 1000:.1f} s"
+
+
+def times(row: Summary) -> list[str]:
+    """Inference and training, marked if they were taken on a shared device."""
+    mark = " †" * row.shared_device
+    return [latency(row.sentences_per_second) + mark, duration(row.training_seconds) + mark]
 
 
 def millions(count: int | None) -> str:

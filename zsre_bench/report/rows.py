@@ -8,7 +8,7 @@ from statistics import fmean, median, stdev
 from typing import Literal, TypeVar
 
 from zsre_bench.config import Model
-from zsre_bench.records.schema import Costs, Record
+from zsre_bench.records.schema import Costs, Record, Traits
 
 Metric = Literal["precision", "recall", "f1"]
 T = TypeVar("T")
@@ -40,6 +40,7 @@ class Summary(Model):
     hardware: str | None
     number_format: str | None
     parameters: int | None
+    traits: Traits
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class Row:
             hardware=costs[0].hardware if costs else None,
             number_format=record.setup.precision,
             parameters=record.setup.parameters,
+            traits=record.setup.traits,
         )
 
     def _comparable_costs(self) -> list[Costs]:

@@ -17,6 +17,7 @@ from zsre_bench.engine.timing import PeakMemory, seconds_of
 from zsre_bench.engine.training import train
 from zsre_bench.hashing import digest
 from zsre_bench.methods.stack import Stack
+from zsre_bench.records.naming import setting_text
 from zsre_bench.records.schema import Costs, MethodUsed, Predictions, Record, Training
 from zsre_bench.report.metrics import macro_scores
 from zsre_bench.runs.entrants import Entrant
@@ -35,10 +36,11 @@ class Cell:
     models: Mapping[str, ModelFiles]
     seed: int
     precision: str
+    relations_file: str | None = None
 
     @cached_property
     def setup(self) -> MethodUsed:
-        return self.entrant.describe(self.models, self.precision)
+        return self.entrant.describe(self.models, self.precision, self.task)
 
     @cached_property
     def key(self) -> str:
@@ -51,14 +53,20 @@ class Cell:
         return len(self.task.split.test)
 
     @property
+    def llm_calls(self) -> int:
+        recipe = self.entrant.recipe
+        return len(self.task.test) * recipe.cls.calls_per_sentence(self.m, recipe.parts[0].options)
+
+    @property
     def command(self) -> str:
         suite = self.suite.name + ("" if self.suite.name in suite_names() else ".yaml")
         words = ["zsre-bench", "run", "--methods", self.entrant.recipe.name, "--suite", suite]
         words += ["--datasets", self.task.dataset, "--m", str(self.m)]
         words += ["--splits", str(self.task.split.number), "--seeds", str(self.seed)]
         words += ["--precision", self.precision] + ["--tuning"] * (self.task.split.kind == "tuning")
+        words += ["--relations", self.relations_file] if self.relations_file else []
         for setting, value in self.entrant.changes.items():
-            words += ["--set", f"{setting}={value}"]
+            words += ["--set", f"{setting}={setting_text(value)}"]
         return shlex.join(words)
 
     def __str__(self) -> str:
@@ -76,7 +84,9 @@ def run_cell(
     """Every executor ends here. The method never sees a test label."""
     task, options = cell.task, cell.entrant.run
     test = task.test
-    rows = task.train + task.dev if options.train_on_dev else task.train
+    rows = (
+        task.train + task.dev.capped(cell.suite.train_rows) if options.train_on_dev else task.train
+    )
     has_dev = len(task.dev) > 0 and not options.train_on_dev
     with DeviceUse(device) as use, PeakMemory(device) as memory:
         stack = Stack(
@@ -104,8 +114,8 @@ def run_cell(
         shortened = stack.shortened - shortened_before
 
         sample = test.examples[: cell.suite.timed_sentences]
-        seconds = median(seconds_of(lambda: score(sample), device) for _ in range(_TIMING_REPEATS))
-        prototype_seconds = seconds_of(lambda: stack.scorer(test.relations), device)
+        seconds = median(_timed(stack, lambda: score(sample)) for _ in range(_TIMING_REPEATS))
+        prototype_seconds = _timed(stack, lambda: stack.scorer(test.relations))
 
     return Record(
         key=cell.key,
@@ -140,6 +150,12 @@ def run_cell(
         versions=library_versions(),
         predictions=Predictions.pack(test.labels, predicted),
     )
+
+
+def _timed(stack: Stack, work: Callable[[], object]) -> float:
+    """A cached reply is not paid for again, but it counts for as long as it first took."""
+    before = stack.cached_seconds
+    return seconds_of(work, stack.context.device) + stack.cached_seconds - before
 
 
 def f1_on(stack: Stack, subset: Subset) -> float:

@@ -1,18 +1,18 @@
 """A method as it enters a suite: parts, options and models resolved, and named for its row."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from pydantic import JsonValue
 
+from zsre_bench.data.tasks import Task
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.errors import UserError
 from zsre_bench.hashing import digest
 from zsre_bench.methods.discovery import Plugin
 from zsre_bench.methods.recipe import Recipe, compose
-from zsre_bench.records.schema import PROTOCOL, MethodUsed, ModelUsed, PartUsed
+from zsre_bench.records.naming import row_name
+from zsre_bench.records.schema import PROTOCOL, MethodUsed
 from zsre_bench.runs.settings import RunOptions, Settings
 from zsre_bench.runs.suites import MethodEntry, Suite
 
@@ -24,13 +24,17 @@ class Entrant:
     recipe: Recipe
     model_names: Mapping[str, str]
     run: RunOptions
-    changes: Mapping[str, str]
+    changes: Mapping[str, JsonValue]
 
     @property
     def name(self) -> str:
-        own = f"{self.recipe.method}."
-        changes = ", ".join(f"{k.removeprefix(own)}={v}" for k, v in self.changes.items())
-        return f"{self.recipe.name} ({changes})" if changes else self.recipe.name
+        return row_name(self.recipe.name, self.changes)
+
+    def prepare(self, task: Task) -> Task:
+        """The task as this method may see it."""
+        relations = [r for subset in (task.train, task.dev, task.test) for r in subset.relations]
+        self.recipe.require_entity_types(relations, f"the dataset '{task.dataset}'")
+        return task.without_entity_types() if self.recipe.cls.entity_types == "unused" else task
 
     def find_models(self, find: Callable[[str], ModelFiles]) -> dict[str, ModelFiles]:
         models = {}
@@ -44,27 +48,21 @@ class Entrant:
                 ) from error
         return models
 
-    def describe(self, models: Mapping[str, ModelFiles], precision: str) -> MethodUsed:
+    def describe(self, models: Mapping[str, ModelFiles], precision: str, task: Task) -> MethodUsed:
         parts = self.recipe.parts
         return MethodUsed(
             hash=digest(
-                [(part.source_hash, part.hooks, dict(part.options)) for part in parts],
+                [(part.plugin.source_hash, part.hooks, dict(part.options)) for part in parts],
                 {role: files.revision for role, files in models.items()},
                 self.run.departures,
+                task.entity_types_hash,
                 precision,
                 PROTOCOL,
             ),
-            parts=tuple(
-                PartUsed(
-                    name=part.plugin.name,
-                    source_hash=part.source_hash,
-                    options={name: _without_paths(v) for name, v in part.options.items()},
-                )
-                for part in parts
-            ),
-            models={r: ModelUsed(name=f.name, revision=f.revision) for r, f in models.items()},
+            parts=tuple(part.describe(public=True) for part in parts),
+            models={role: files.describe() for role, files in models.items()},
             precision=precision,
-            traits=self.recipe.traits,
+            traits=self.recipe.cls.traits,
         )
 
 
@@ -83,7 +81,7 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
     standard = recipe.with_options(shared).with_options(entry.options)
     recipe = standard.with_options(settings.options)
 
-    changes = {k: _text(v) for k, v in recipe.options.items() if v != standard.options[k]}
+    changes = {k: v for k, v in recipe.options.items() if v != standard.options[k]}
     standard_models = {**suite.models, **entry.models}
     models = {}
     for role in sorted(recipe.roles):
@@ -94,22 +92,6 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
             )
         models[role] = name
         if name != standard_models.get(role):
-            changes[f"models.{role}"] = _text(name)
-    changes |= {f"run.{name}": "true" for name in settings.run.departures}
+            changes[f"models.{role}"] = name
+    changes |= {f"run.{name}": True for name in settings.run.departures}
     return Entrant(recipe, models, settings.run, changes)
-
-
-def _text(value: JsonValue) -> str:
-    value = _without_paths(value)
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-
-
-def _without_paths(value: JsonValue) -> JsonValue:
-    """Records get published, so an absolute path keeps only its last part."""
-    if isinstance(value, list):
-        return [_without_paths(item) for item in value]
-    if isinstance(value, dict):
-        return {name: _without_paths(item) for name, item in value.items()}
-    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith("~")):
-        return Path(value).name or value
-    return value

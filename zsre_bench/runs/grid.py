@@ -15,20 +15,13 @@ from zsre_bench.engine.device import Device, pick_device
 from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.methods.discovery import BrokenPluginError, discover
+from zsre_bench.report.ablations import Variant
 from zsre_bench.runs.cell import Cell
 from zsre_bench.runs.entrants import Entrant, enter
 from zsre_bench.runs.settings import Settings
 from zsre_bench.runs.suites import Suite, load_suite
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A method such as `ceda+mean`, with settings of its own, which the request's override."""
-
-    method: str
-    settings: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +33,7 @@ class Request:
     splits: Sequence[int] = ()
     seeds: Sequence[int] = (0,)
     datasets: Sequence[str] = ()
+    relations: Path | None = None
     suite: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     tuning: bool = False
@@ -51,12 +45,13 @@ class Request:
 
 @dataclass(frozen=True)
 class Grid:
-    """`broken` counts the methods that were left out because a plugin of theirs is broken."""
+    """`entrants` follows the request's methods, less those whose faults are in `broken`."""
 
     suite: Suite
     device: Device
+    entrants: list[Entrant]
     cells: list[Cell]
-    broken: int
+    broken: list[str]
 
 
 def choose_suite(name: str | None, device: Device) -> Suite:
@@ -64,21 +59,25 @@ def choose_suite(name: str | None, device: Device) -> Suite:
 
 
 def plan(request: Request, *, device: Device | None = None, dry: bool = False) -> Grid:
-    """`device` stands for one on another machine. A `dry` plan downloads no weights."""
+    """`device` may be one on another machine. A `dry` plan downloads no weights."""
     device = device or pick_device(request.device, request.precision)
     suite = choose_suite(request.suite, device)
     entrants, broken = _entrants(request, suite)
-    tasks = _tasks(request, suite)
+    pairs = [
+        (entrant, entrant.prepare(task))
+        for splits in _tasks(request, suite)
+        for entrant in entrants
+        for task in splits
+    ]
     find = cache(_identify_model if dry else find_model)
-    models = [entrant.find_models(find) for entrant in entrants]
+    relations = request.relations.name if request.relations else None
     cells = [
-        Cell(suite, task, entrant, files, seed, device.precision)
-        for splits in tasks
-        for entrant, files in zip(entrants, models, strict=True)
-        for task, seed in product(splits, request.seeds)
+        Cell(suite, task, entrant, entrant.find_models(find), seed, device.precision, relations)
+        for entrant, task in pairs
+        for seed in request.seeds
     ]
     distinct = {(cell.key, cell.task.dataset, cell.entrant.name): cell for cell in cells}
-    return Grid(suite, device, list(distinct.values()), broken)
+    return Grid(suite, device, entrants, list(distinct.values()), broken)
 
 
 def enter_alone(
@@ -98,26 +97,27 @@ def parse_shard(text: str) -> slice:
     raise UserError(f"--shard takes i/n with i from 1 to n, as in 2/4, and not '{text}'.")
 
 
-def _entrants(request: Request, suite: Suite) -> tuple[list[Entrant], int]:
+def _entrants(request: Request, suite: Suite) -> tuple[list[Entrant], list[str]]:
     plugins = discover(request.plugins)
-    entrants, faults = [], []
+    entrants, broken = [], []
     for method in request.methods:
-        variant = Variant(method) if isinstance(method, str) else method
-        settings = Settings.of({**variant.settings, **request.settings})
+        variant = Variant(method=method) if isinstance(method, str) else method
+        settings = Settings.of({**variant.set, **request.settings})
         try:
             entrants.append(enter(variant.method, suite, plugins, settings))
+            _refuse_idle(Settings.of(variant.set), entrants[-1:])
         except BrokenPluginError as error:
-            faults.append(error)
-    for fault in faults if entrants else faults[:-1]:
-        _log.warning("%s", fault)
+            broken.append(str(error))
     if not entrants:
-        raise faults[-1] if faults else UserError("Name a method with --methods.")
-    if not faults:
-        _refuse_idle_settings(Settings.of(request.settings), entrants)
-    return entrants, len(faults)
+        raise UserError("\n".join(dict.fromkeys(broken)) or "Name a method with --methods.")
+    for fault in broken:
+        _log.warning("%s", fault)
+    if not broken:
+        _refuse_idle(Settings.of(request.settings), entrants)
+    return entrants, broken
 
 
-def _refuse_idle_settings(settings: Settings, entrants: Sequence[Entrant]) -> None:
+def _refuse_idle(settings: Settings, entrants: Sequence[Entrant]) -> None:
     """A setting that reaches no method is a mistake, such as a misspelt plugin."""
     options = {option for entrant in entrants for option in entrant.recipe.options}
     for option in settings.options.keys() - options:
@@ -129,18 +129,20 @@ def _refuse_idle_settings(settings: Settings, entrants: Sequence[Entrant]) -> No
 
 def _tasks(request: Request, suite: Suite) -> list[list[Task]]:
     """For each dataset and m, a task for each split."""
-    if min([0, *request.splits, *request.seeds]) < 0:
-        raise UserError("Splits and seeds are numbered from 0.")
+    if not all(0 <= number < 2**32 for number in (*request.splits, *request.seeds)):
+        raise UserError("Splits and seeds are numbers from 0 to 2³² − 1.")
+    sources = dict.fromkeys(request.datasets or [suite.dataset])
+    datasets = [load_dataset(name, request.data_dir, request.relations) for name in sources]
+    if len({dataset.name for dataset in datasets}) < len(datasets):
+        raise UserError("Two of the datasets have one name, and would share a leaderboard.")
     tasks = []
-    for name in request.datasets or [suite.dataset]:
-        dataset = load_dataset(name, request.data_dir)
-        for m in request.m:
-            numbers = request.splits or range(suite.splits)
-            splits = [make_split(dataset, m, n, tuning=request.tuning) for n in numbers]
-            if (dev := len(splits[0].dev)) < DEV_RELATIONS:
-                note = "At m=%d, '%s' has room for %d dev relations in place of %d."
-                _log.warning(note, m, dataset.name, dev, DEV_RELATIONS)
-            tasks.append([make_task(dataset, s, suite.train_rows, suite.test_rows) for s in splits])
+    for dataset, m in product(datasets, request.m):
+        numbers = request.splits or range(suite.splits)
+        splits = [make_split(dataset, m, number, tuning=request.tuning) for number in numbers]
+        if (dev := len(splits[0].dev)) < DEV_RELATIONS:
+            note = "At m=%d, '%s' has room for %d dev relations in place of %d."
+            _log.warning(note, m, dataset.name, dev, DEV_RELATIONS)
+        tasks.append([make_task(dataset, s, suite.train_rows, suite.test_rows) for s in splits])
     return tasks
 
 

@@ -22,6 +22,8 @@ def run_in_workers(
     progress: Callable[[Cell, float], None],
 ) -> Generator[tuple[Cell, Outcome], None, None]:
     """Yield each cell as it ends. One that another run has in hand is waited for last."""
+    if devices.count("cpu") > 1:  # threads that spin while they wait would starve one another
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     queue = deque((cell, False) for cell in cells)
     workers = [_Worker(device, store) for device in devices[: len(cells)]]
     running: dict[_Worker, Cell] = {}

@@ -1,0 +1,74 @@
+"""Printing what `predict` gives: the input's fields, with the prediction added."""
+
+import csv
+import io
+import json
+import sys
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from zsre_bench.data.example_formats import Entry
+from zsre_bench.data.files import field_name, guard_cell
+from zsre_bench.errors import UserError
+from zsre_bench.methods.predictor import Prediction
+
+Fields = dict[str, Any]
+
+_DIGITS = 6
+_ROWS_FOR_HEADER = 1000
+
+
+def labelled(entry: Entry, prediction: Prediction, *, top: bool) -> Fields:
+    """An input field that would be overwritten gets a prefix: `gold_relation`, `input_score`."""
+    added: Fields = {"relation": prediction.relation, "score": round(prediction.score, _DIGITS)}
+    if top:
+        added["top"] = [
+            {"relation": each.relation, "score": round(each.score, _DIGITS)}
+            for each in prediction.top
+        ]
+    kept: Fields = {}
+    for name, value in entry.fields.items():
+        if (plain := field_name(name)) in added:
+            name = f"{'gold' if plain == 'relation' else 'input'}_{plain}"
+            while name in entry.fields or name in kept:
+                name = f"input_{name}"
+        kept[name] = value
+    return kept | added
+
+
+def write_json_lines(rows: Iterator[Fields]) -> None:
+    output = _output()
+    for row in rows:
+        output.write(json.dumps(row, ensure_ascii=False) + "\n")
+    output.flush()
+
+
+def write_csv(rows: Iterator[Fields]) -> None:
+    first = list(islice(rows, _ROWS_FOR_HEADER))
+    columns = dict.fromkeys(name for row in first for name in row)
+    output = _output()
+    writer = csv.writer(output)
+    writer.writerows([list(map(guard_cell, columns))] if first else [])
+    for number, row in enumerate(chain(first, rows), 1):
+        for name in row.keys() - columns.keys():
+            raise UserError(
+                f"Row {number} brings the field '{name}', which the CSV header, made from the "
+                f"first {_ROWS_FOR_HEADER:,} rows, lacks. Use --format jsonl."
+            )
+        writer.writerow([_cell(row.get(name)) for name in columns])
+    output.flush()
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return guard_cell(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _output() -> TextIO:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="backslashreplace", newline="", line_buffering=True
+        )
+    return sys.stdout

@@ -1,0 +1,126 @@
+"""Commands for a user's own data: `data`, `train` and `predict`."""
+
+from itertools import tee
+from pathlib import Path
+from textwrap import shorten
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from zsre_bench.cli import console, options
+
+
+def data(
+    dataset: Annotated[str, Argument(help="A dataset's name, file or folder.")],
+    relations: options.Relations = None,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Check a dataset, and show its relations, counts, lengths and splits."""
+    from zsre_bench.data.datasets import load_dataset
+    from zsre_bench.data.overview import Overview
+    from zsre_bench.data.splits import make_split
+    from zsre_bench.errors import UserError
+
+    loaded = load_dataset(dataset, data_dir, relations)
+    overview = Overview.of(loaded)
+    lengths = overview.lengths
+    console.out.print(
+        f"{loaded.name}: {len(loaded):,} rows, {len(loaded.relations)} relations\n"
+        f"Words a sentence: {lengths[0]} to {lengths[-1]}, median {lengths[len(lengths) // 2]}\n"
+        f"Sentences shared between relations: {overview.shared_sentences:,}\n"
+        f"Rows that repeat another: {overview.repeated_rows:,}"
+    )
+    console.print_table(
+        "Relations",
+        ["Id", "Label", "Rows", "With a shared sentence", "Aliases", "Description"],
+        (
+            [
+                r.id,
+                r.label,
+                *map(str, (len(loaded.rows[r.id]), overview.shared[r.id], len(r.aliases))),
+                shorten(r.description, 50, placeholder="…"),
+            ]
+            for r in loaded.relations.values()
+        ),
+    )
+    console.out.print("\nSplits", style="bold")
+    for m in (5, 10, 15):
+        try:
+            for split in [make_split(loaded, m, number) for number in range(5)]:
+                console.out.print(
+                    f"m={m} {split.kind} split {split.number}: {len(split.seen)} seen, "
+                    f"{len(split.dev)} dev; test {', '.join(split.test)}"
+                )
+        except UserError as error:
+            console.out.print(str(error))
+
+
+def train(
+    method: Annotated[str, Option(help="Such as alignre or ceda+mean.")],
+    save: Annotated[Path, Option(help="A new folder for the model.")],
+    dataset: options.Dataset = None,
+    relations: options.Relations = None,
+    suite: options.Suite = None,
+    settings: options.Set = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="The training seed.")] = 0,
+    plugins: options.Plugins = None,
+    data_dir: options.DataDir = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Train a method on all relations of a dataset, and save a model that loads offline."""
+    from rich.progress import Progress
+
+    from zsre_bench.runs import api
+
+    with Progress(console=console.err, transient=True, disable=not console.err.is_terminal) as bar:
+        task = bar.add_task("Training", total=1)
+        api.train(
+            method,
+            save=save,
+            dataset=dataset,
+            relations=relations,
+            suite=suite,
+            settings=options.parse_settings(settings),
+            seed=seed,
+            device=device,
+            precision=precision,
+            data_dir=data_dir,
+            plugins=plugins or (),
+            progress=lambda share: bar.update(task, completed=share),
+        )
+    console.out.print(f"Saved {save}. Use it with `zsre-bench predict`.")
+
+
+def predict(
+    model: Annotated[Path, Argument(help="The folder that `train` saved.")],
+    file: Annotated[Path, Argument(help="The sentences; - for standard input.", allow_dash=True)],
+    relations: Annotated[
+        Path | None, Option(help="The candidates.", show_default="the relations named in FILE")
+    ] = None,
+    top_k: Annotated[int, Option(min=1, help="Also list so many best candidates.")] = 1,
+    threshold: Annotated[float | None, Option(help="Below this score, relation is null.")] = None,
+    format: Annotated[Literal["jsonl", "csv"], Option(help="What to print.")] = "jsonl",
+    plugins: options.Plugins = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Label sentences with a saved model, streaming to standard output in input order."""
+    from zsre_bench.cli.labelled import labelled, write_csv, write_json_lines
+    from zsre_bench.data.example_formats import read_entries
+    from zsre_bench.data.relation_formats import as_relations, relations_named_in
+
+    candidates = as_relations(relations) if relations else relations_named_in(file)
+
+    from zsre_bench.engine.cpu_kernels import keep_freed_memory
+    from zsre_bench.methods.saving import load
+
+    keep_freed_memory()
+    predictor = load(model, device=device, precision=precision, plugins=plugins or ())
+    if not candidates:  # the file was empty
+        return
+    entries, again = tee(read_entries(file))
+    examples = (entry.example for entry in again)
+    predictions = predictor.stream(examples, candidates, top_k=top_k, threshold=threshold)
+    rows = (labelled(e, p, top=top_k > 1) for p, e in zip(predictions, entries, strict=True))
+    (write_csv if format == "csv" else write_json_lines)(rows)

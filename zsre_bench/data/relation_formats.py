@@ -1,0 +1,173 @@
+"""Every way to list relations, turned into `Relation` at the border."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from zsre_bench.data.example_formats import read_entries
+from zsre_bench.data.examples import EntityTypes, Relation
+from zsre_bench.data.files import STDIN, blaming, field_name, open_text, read_file
+from zsre_bench.errors import UserError
+
+MAX_RELATIONS = 10_000
+_IDS = ("id", "relation")
+_LABELS = ("label", "label_name", "name")
+_FIELDS = {*_IDS, *_LABELS, "description", "aliases", "head_types", "tail_types"}
+_NO_DESCRIPTION = ("No description defined", "null", "~")  # Wikidata's placeholder, and YAML's
+
+_Item = tuple[str, str | None, Any]  # its place, its key in a mapping, and its value
+RelationsLike = Path | str | Mapping[str, Any] | Iterable[str | Relation | Mapping[str, Any]]
+
+
+def as_relations(source: RelationsLike) -> list[Relation]:
+    """From a file, or from Python values in any shape that a file may have."""
+    if isinstance(source, Path | str):
+        path = Path(source)
+        place, items = str(path), _read(path)
+    else:
+        place, items = "The relations", _items("The relations", source)
+    relations = []
+    for where, key, value in items:
+        with blaming(where):
+            relations.append(_relation(key, value))
+        if len(relations) > MAX_RELATIONS:
+            raise UserError(f"{place}: more than {MAX_RELATIONS:,} relations.")
+    if not relations:
+        raise UserError(f"{place}: there is no relation. Give at least one name.")
+    for name, count in Counter(relation.id for relation in relations).items():
+        if count > 1:
+            raise UserError(f"{place}: {count} relations have the id '{name}'. Keep one.")
+    if twice := [name for name, n in Counter(r.label for r in relations).items() if n > 1]:
+        note = "%s: several relations have the label %s, so they are hard to tell apart."
+        logging.getLogger(__name__).warning(note, place, ", ".join(map(repr, twice[:5])))
+    return relations
+
+
+def relations_named_in(examples: Path) -> list[Relation]:
+    """The relations that a file of labelled examples mentions; none if it is empty."""
+    if (examples.exists() and not examples.is_file()) or examples == STDIN:
+        raise UserError("Input that can be read only once needs its candidates in --relations.")
+    labels = {entry.relation: entry.label for entry in read_entries(examples)}
+    if list(labels) == [None]:
+        raise UserError(f"{examples} names no relations. Give the candidates with --relations.")
+    return [named(name, label) for name, label in labels.items() if name]
+
+
+def named(name: str, label: str | None = None) -> Relation:
+    """A relation known by its name alone, in which underscores read as spaces."""
+    return Relation(name, label or name.replace("_", " ").strip() or name)
+
+
+def with_entity_types(relations: Iterable[Relation], path: Path) -> list[Relation]:
+    """Add what a file in RE-Matching's format says of each."""
+    types = {}
+    for place, entry, _ in read_file(path, lambda _: False, "RE-Matching's JSON in its place"):
+        with blaming(place):
+            words = entry["description"]
+            description = words if isinstance(words, str) else " ".join(words)
+            types[entry["relation"]] = EntityTypes(
+                _list(entry["h"]), _list(entry["t"]), description
+            )
+    return [
+        replace(relation, entity_types=types.get(relation.id, relation.entity_types))
+        for relation in relations
+    ]
+
+
+def _read(path: Path) -> Iterator[_Item]:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        yield from _items(str(path), _read_yaml(path))
+    elif path.suffix.lower() == ".txt":
+        with blaming(str(path)), open_text(path) as file:
+            yield from _items(str(path), [line for line in file if line.strip()])
+    else:
+        needed = "a column `name`, `label` or `id` (a bare list of names goes in a .txt file)"
+        for place, value, alone in read_file(
+            path, lambda names: bool({*_IDS, *_LABELS} & set(names)), needed
+        ):
+            if alone and not (value.keys() <= _FIELDS and value.keys() & {*_IDS, *_LABELS}):
+                yield from _items(str(path), value)
+            else:
+                yield place, None, value
+
+
+def _read_yaml(path: Path) -> Any:
+    with blaming(str(path)), open_text(path) as file:
+        try:
+            content = yaml.load(file, _TextLoader)
+        except yaml.YAMLError as error:
+            raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(content, list | dict | None):
+        raise UserError(f"{path}: expected a list of names (each after '- '), or a mapping.")
+    return content or []
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every value stays text, so `no` and `007` keep their spelling, and no key may repeat."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        for key, count in Counter(
+            str(key.value) for key, _ in node.value if key.id == "scalar"
+        ).items():
+            if count > 1:
+                raise ValueError(f"'{key}' is given twice")
+        return super().construct_mapping(node, deep)
+
+
+def _items(place: str, content: Any) -> Iterator[_Item]:
+    is_wrapped = isinstance(content, Mapping) and list(content) == ["relations"]
+    if is_wrapped and isinstance(content["relations"], list | Mapping):
+        content = content["relations"]
+    if isinstance(content, Mapping):
+        return ((f"{place}, '{key}'", key, value) for key, value in content.items())
+    return ((f"{place}, entry {n}", None, value) for n, value in enumerate(content, 1))
+
+
+def _relation(key: str | None, value: Any) -> Relation:
+    if isinstance(value, Relation):
+        return value
+    if isinstance(value, Mapping):
+        fields = {field_name(name): item for name, item in value.items()}
+        if key is None and len(value) == 1 and not fields.keys() & {*_IDS, *_LABELS}:
+            return _relation(*next(iter(value.items())))  # YAML's `- name: description`
+    elif isinstance(value, list | tuple):
+        if not 1 <= len(value) <= 2:
+            raise ValueError("a list stands for [name, description]")
+        fields = dict(zip(("label", "description"), value, strict=False))
+    else:
+        fields = {"name" if key is None else "description": value}
+
+    names = [_text(key), *(_text(fields.get(field)) for field in (*_IDS, "name", *_LABELS))]
+    if not any(names):
+        raise ValueError("a relation needs a name")
+    label = next(filter(None, [*(_text(fields.get(field)) for field in _LABELS), *names]))
+    description = _text(fields.get("description"))
+    relation = Relation(
+        id=next(filter(None, names)),
+        label=named(label).label,
+        description="" if description in _NO_DESCRIPTION else description,
+        aliases=_list(fields.get("aliases") or fields.get("alias") or ()),
+    )
+    head, tail = (_list(fields.get(f"{entity}_types") or ()) for entity in ("head", "tail"))
+    types = EntityTypes(head, tail, relation.definition) if head and tail else None
+    return replace(relation, entity_types=types)
+
+
+def _list(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):  # a spreadsheet's cell
+        value = re.split("[;|\n]" if re.search("[;|\n]", value) else ",", value)
+    return tuple(filter(None, map(_text, value)))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | int | None):
+        raise TypeError(f"expected text, not a {type(value).__name__}")
+    text = "" if value is None else str(value).strip()
+    text.encode()  # refuses half of a surrogate pair
+    return text

@@ -1,0 +1,48 @@
+"""A model that was trained to classify pairs of texts, such as an entailment model."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zsre_bench.data.examples import Example
+from zsre_bench.engine.backbone import Network
+from zsre_bench.engine.batching import lay_out
+from zsre_bench.engine.device import Device
+from zsre_bench.engine.forward import padded_outputs
+from zsre_bench.engine.hub import ModelFiles
+from zsre_bench.engine.template import Template
+from zsre_bench.engine.tokenizing import PieceTokenizer
+from zsre_bench.errors import unknown
+
+
+class Classifier(Network):
+    def __init__(self, files: ModelFiles, device: Device) -> None:
+        from transformers import AutoModelForSequenceClassification
+
+        super().__init__(files, device, AutoModelForSequenceClassification)
+        self._tokenize = PieceTokenizer(self.tokenizer, self.max_length)
+
+    def index_of(self, label: str) -> int:
+        """A class's column. Models order theirs differently, so it comes from the config."""
+        labels = {name.lower(): int(n) for n, name in self.model.config.id2label.items()}
+        if label not in labels:
+            raise unknown(f"class of the model {self.files.name}:", label, labels)
+        return labels[label]
+
+    def logits(
+        self, examples: Sequence[Example], template: Template, fields: Sequence[Mapping[str, str]]
+    ) -> Tensor:
+        """[examples, classes]."""
+        rows = self._tokenize(template.fill(examples, fields), remember=self.learning)
+        self.shortened += sum(row.shortened for row in rows)
+        passes, starts = lay_out(rows, self.limits)
+        with self.running() as model:
+            logits = [
+                output.logits
+                for part in passes
+                for output in padded_outputs(model, self.device.tensor(part.grid), part.groups)
+            ]
+        rank = np.argsort(np.argsort(starts))
+        return torch.cat(logits).float().index_select(0, self.device.tensor(rank))

@@ -1,0 +1,99 @@
+"""Labelling new sentences with a trained method."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from zsre_bench.data.example_formats import make_entry
+from zsre_bench.data.examples import Example, Relation
+from zsre_bench.data.files import blaming
+from zsre_bench.data.relation_formats import RelationsLike, as_relations
+from zsre_bench.errors import UserError
+from zsre_bench.methods.stack import CHUNK, Stack
+
+ExampleLike = Example | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    relation: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`relation` is the best one's id, or None if its `score` is below the threshold.
+
+    `top` lists the best candidates, whatever the threshold.
+    """
+
+    relation: str | None
+    score: float
+    top: tuple[Candidate, ...]
+
+
+class Predictor:
+    """A trained method, as `zsre_bench.load` and `zsre_bench.train` give it."""
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+
+    def predict(
+        self,
+        examples: Iterable[ExampleLike],
+        relations: RelationsLike,
+        *,
+        top_k: int = 1,
+        threshold: float | None = None,
+    ) -> list[Prediction]:
+        """Choose a relation for each example. The relations need not have been seen in training.
+
+        An example is an `Example`, or a mapping such as `{"text": ..., "head": ..., "tail": ...}`.
+        `relations` is a file's path, a list of names, or a mapping from name to description.
+        """
+        return list(self.stream(examples, relations, top_k=top_k, threshold=threshold))
+
+    def stream(
+        self,
+        examples: Iterable[ExampleLike],
+        relations: RelationsLike,
+        *,
+        top_k: int = 1,
+        threshold: float | None = None,
+    ) -> Iterator[Prediction]:
+        """As `predict`, in input order, holding only a chunk of the examples at a time."""
+        if top_k < 1:
+            raise UserError("top_k must be at least 1.")
+        if isinstance(examples, Example | Mapping | str):
+            raise UserError("Pass a list of examples, even for one.")
+        candidates = self._usable(as_relations(relations))
+        score = self._stack.scorer(candidates)
+        shortened = self._stack.shortened
+        rows = (_as_example(number, example) for number, example in enumerate(examples, 1))
+        while chunk := list(islice(rows, CHUNK)):
+            ranked = score(chunk).sort(descending=True, stable=True)
+            best = zip(*(part[:, :top_k].tolist() for part in ranked), strict=True)
+            for scores, places in best:
+                pairs = zip(places, scores, strict=True)
+                top = tuple(Candidate(candidates[n].id, value) for n, value in pairs)
+                accepted = threshold is None or top[0].score >= threshold
+                yield Prediction(top[0].relation if accepted else None, top[0].score, top)
+        if shortened := self._stack.shortened - shortened:
+            note = "Inputs too long for the model, and shortened around their entities: %d."
+            logging.getLogger(__name__).warning(note, shortened)
+
+    def _usable(self, relations: Sequence[Relation]) -> list[Relation]:
+        recipe = self._stack.recipe
+        recipe.require_entity_types(relations, "the relations")
+        if recipe.cls.entity_types == "unused":
+            return [replace(relation, entity_types=None) for relation in relations]
+        return list(relations)
+
+
+def _as_example(number: int, example: ExampleLike) -> Example:
+    if isinstance(example, Example):
+        return example
+    with blaming(place := f"Example {number}"):
+        return make_entry(place, example).example

@@ -1,0 +1,31 @@
+"""How a leaderboard row is named."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import JsonValue
+
+
+def row_name(method: str, changes: Mapping[str, JsonValue]) -> str:
+    """Such as `ceda+mean (temperature=0.05, simcse.dropout=0.3)`."""
+    own = method.replace("-", "+").partition("+")[0] + "."
+    texts = [f"{key.removeprefix(own)}={setting_text(changes[key])}" for key in sorted(changes)]
+    return f"{method} ({', '.join(texts)})" if texts else method
+
+
+def setting_text(value: JsonValue) -> str:
+    """A value as `--set` reads it."""
+    value = without_paths(value)
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def without_paths(value: JsonValue) -> JsonValue:
+    """Records get published, so an absolute path keeps only its last part."""
+    if isinstance(value, list):
+        return [without_paths(item) for item in value]
+    if isinstance(value, dict):
+        return {name: without_paths(item) for name, item in value.items()}
+    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith("~/")):
+        return Path(value).name or value
+    return value

@@ -1,0 +1,126 @@
+"""`run` and `train` for Python programs. Cells run in the calling process."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from zsre_bench.data.datasets import load_dataset
+from zsre_bench.data.splits import Split
+from zsre_bench.data.tasks import make_task
+from zsre_bench.engine import training
+from zsre_bench.engine.cpu_kernels import keep_freed_memory
+from zsre_bench.engine.device import pick_device
+from zsre_bench.engine.hub import find_model
+from zsre_bench.errors import UserError
+from zsre_bench.methods import saving
+from zsre_bench.methods.predictor import Predictor
+from zsre_bench.methods.stack import Stack
+from zsre_bench.records.schema import Record
+from zsre_bench.records.store import Store
+from zsre_bench.report.board import write_board
+from zsre_bench.runs.grid import Request, choose_suite, enter_alone, plan
+from zsre_bench.runs.jobs import Failure, attempt
+
+T = TypeVar("T", int, str, Path | str)
+Place = Path | str
+
+
+def run(
+    methods: str | Sequence[str],
+    *,
+    m: int | Sequence[int] = Request.m,
+    splits: int | Sequence[int] = (),
+    seeds: int | Sequence[int] = Request.seeds,
+    datasets: Place | Sequence[Place] = (),
+    relations: Place | None = None,
+    suite: Place | None = None,
+    settings: Mapping[str, object] | None = None,
+    tuning: bool = False,
+    device: str = "auto",
+    precision: str = "auto",
+    data_dir: Place | None = None,
+    plugins: Place | Sequence[Place] = (),
+    out: Place = "results",
+) -> list[Record]:
+    """`zsre-bench run`: a record for each cell, reused from `out` or made and saved there.
+
+    If a cell fails, the rest still run and are saved, and then `UserError` gives the causes.
+    """
+    request = Request(
+        methods=_many(methods),
+        m=_many(m),
+        splits=_many(splits),
+        seeds=_many(seeds),
+        datasets=list(map(str, _many(datasets))),
+        relations=_path(relations),
+        suite=str(suite) if suite else None,
+        settings=settings or {},
+        tuning=tuning,
+        device=device,
+        precision=precision,
+        data_dir=_data_dir(data_dir),
+        plugins=list(map(Path, _many(plugins))),
+    )
+    grid, store = plan(request), Store(Path(out))
+    outcomes = [(cell, attempt(cell, store, grid.device.name)) for cell in grid.cells]
+    write_board(store)
+    faults = [f"{cell}: {o.cause}" for cell, o in outcomes if isinstance(o, Failure)]
+    if faults or grid.broken:
+        raise UserError("\n".join(["Some cells did not finish.", *grid.broken, *faults]))
+    return [outcome for _, outcome in outcomes if isinstance(outcome, Record)]
+
+
+def train(
+    method: str,
+    *,
+    save: Place | None = None,
+    dataset: Place | None = None,
+    relations: Place | None = None,
+    suite: Place | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    data_dir: Place | None = None,
+    plugins: Place | Sequence[Place] = (),
+    progress: Callable[[float], None] = lambda share: None,
+) -> Predictor:
+    """`zsre-bench train`: learn from all relations of a dataset, within the suite's budget.
+
+    No relation is held out, so the last epoch is kept. `progress` gets the share that is done.
+    """
+    if save is not None:
+        saving.refuse_occupied(Path(save))
+    here = pick_device(device, precision)
+    budget = choose_suite(str(suite) if suite else None, here)
+    entrant = enter_alone(method, budget, settings or {}, list(map(Path, _many(plugins))))
+    data = load_dataset(str(dataset or budget.dataset), _data_dir(data_dir), _path(relations))
+    if len(data.relations) < 2:
+        raise UserError(f"'{data.name}' has one relation, and training needs two or more.")
+    everything = Split("seeded", 0, seen=tuple(data.relations), dev=(), test=())
+    rows = entrant.prepare(make_task(data, everything, budget.train_rows)).train
+    if len(rows) < len(data):
+        note = "The suite '%s' trains on %d of the %d rows. --suite small-full takes them all."
+        logging.getLogger(__name__).warning(note, budget.name, len(rows), len(data))
+
+    keep_freed_memory()
+    models = entrant.find_models(find_model)
+    stack = Stack(entrant.recipe, models, here, seen=rows.relations, seed=seed)
+    training.train(stack, stack.objectives(rows), here, seed, progress=progress)
+    if save is not None:
+        saving.save(stack, Path(save))
+    return Predictor(stack)
+
+
+def _many(value: T | Sequence[T]) -> Sequence[T]:
+    return [value] if isinstance(value, int | str | Path) else value
+
+
+def _path(place: Place | None) -> Path | None:
+    return Path(place) if place else None
+
+
+def _data_dir(place: Place | None) -> Path | None:
+    return _path(place or os.environ.get("ZSRE_BENCH_DATA"))
