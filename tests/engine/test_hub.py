@@ -1,0 +1,36 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from zsre_bench import Embedder, Encoder, UserError
+from zsre_bench.engine.device import pick_device
+from zsre_bench.engine.hub import find_model
+
+CPU = pick_device("cpu", "fp32")
+
+
+def test_pickled_weights_are_refused(tiny):
+    folder = Path(shutil.copytree(tiny["encoder"], "model"))
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    with pytest.raises(UserError, match="no safetensors weights"):
+        find_model("model")
+
+
+@pytest.mark.parametrize("kind", [Encoder, Embedder])
+def test_a_models_own_code_is_not_run(tiny, write, kind):
+    shutil.copytree(tiny["encoder"], "model")
+    write("model/own.py", "open('ran', 'w')")
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    write("model/config.json", json.dumps({"model_type": "own", "auto_map": classes}))
+    with pytest.raises(UserError, match="Could not load"):
+        kind(find_model("model"), CPU)
+    assert not Path("ran").exists()
+
+
+def test_a_folders_revision_follows_its_content(tiny, write):
+    shutil.copytree(tiny["encoder"], "model")
+    assert find_model("model").revision == find_model(tiny["encoder"]).revision
+    write("model/config.json", "{}")
+    assert find_model("model").revision != find_model(tiny["encoder"]).revision

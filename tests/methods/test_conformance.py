@@ -1,0 +1,91 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, trivial
+
+from zsre_bench.methods.discovery import discover
+
+RETURN = "return features @ self.weights"
+TEXT = "len(set(e.words) & set(r.definition.split())), self.context.random(e, r).random()"
+INIT = "self.context = context"
+
+
+@pytest.mark.parametrize("name", discover())
+def test_every_built_in_passes(cli, name):
+    result = cli("check", name)
+    assert result.code == 0, result.out
+    assert result.out.count("passed") >= 5
+
+
+@pytest.mark.parametrize(
+    ("check", "edits"),
+    [
+        ("shapes", {RETURN: f"{RETURN}[:, None]"}),
+        ("shapes", {RETURN: f"{RETURN} * float('nan')"}),
+        ("every parameter", {INIT: f"{INIT}; self.idle = torch.nn.Linear(1, 1)"}),
+        (
+            "every parameter",
+            {"learning_rate=rate": "learning_rate=rate, parameters=[torch.ones(1)]"},
+        ),
+        ("scores ignore batch", {RETURN: f"{RETURN} + features[..., 1].mean(0)"}),
+        ("scores ignore relation", {RETURN: f"{RETURN} + torch.arange(len(relations))"}),
+        (
+            "save and load",
+            {INIT: f"{INIT}; self.n = 0", "  pass": "  self.n += 1", RETURN: f"{RETURN} + self.n"},
+        ),
+        ("a relation's text", {TEXT: "len(e.words), 1.0"}),
+    ],
+)
+def test_each_fault_fails_its_own_check_and_no_other(cli, check, edits):
+    path = trivial()
+    for old, new in edits.items():
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+    result = cli("check", "trivial", "--plugins", "plugins")
+    [failure] = re.findall("^failed +(.*)", result.out, re.MULTILINE)
+    assert result.code == 1
+    assert failure.startswith(check)
+
+
+def test_unseeded_sampling_is_caught(cli):
+    path = trivial()
+    path.write_text(
+        path.read_text().replace("self.context.random(e, r).random()", "torch.rand(())")
+    )
+    assert "context.random" in cli("check", "trivial", "--plugins", "plugins").out
+
+
+def test_a_declared_trait_skips_its_check_aloud(cli):
+    path = trivial()
+    source = path.read_text().replace(TEXT, "len(e.words), 1.0").replace("Stage,", "Stage, Traits,")
+    path.write_text(
+        source.replace("(Method):", "(Method):\n    traits = Traits(reads_relation_text=False)")
+    )
+    result = cli("check", "trivial", "--plugins", "plugins")
+    assert result.code == 0
+    assert "skipped a relation's text" in result.out
+
+
+def test_new_never_overwrites(cli, write):
+    path = write("plugins/mine.py", "precious")
+    for name in ("mine", "alignre", "../up", "a-b"):
+        assert cli("new", name).code == 2
+    assert list(Path().rglob("*.py")) == [path]
+    assert path.read_text() == "precious"
+
+
+def test_the_contributing_guides_example_ends_in_a_leaderboard_row(cli):
+    guide = (REPOSITORY / "CONTRIBUTING.md").read_text()
+    tutorial = guide[guide.index("## Add a method") : guide.index("## Submit records")]
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", tutorial, re.DOTALL):
+        if language == "diff":
+            plugin = Path("my_plugins/mine.py")
+            old, new = (re.search(f"^[{sign}](.*)", block, re.MULTILINE)[1] for sign in "-+")
+            assert old in plugin.read_text()
+            plugin.write_text(plugin.read_text().replace(old, new))
+        for line in re.findall("^zsre-bench (.*)", block, re.MULTILINE):
+            result = cli(*shlex.split(line, comments=True))
+            assert result.code == 0, result
+    assert re.search(r"\| +1 \| mine ", Path("results/demo-demo.md").read_text())

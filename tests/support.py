@@ -1,0 +1,173 @@
+"""What several test files share, other than fixtures."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+from typing import NamedTuple
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+COMMAND = [sys.executable, "-m", "zsre_bench"]
+
+# A method with no model, so its processes start fast. `BODY` runs at every training step.
+TRIVIAL = '''\
+"""Learns how much a word shared with the label is worth."""
+import os, time
+from pathlib import Path
+import torch
+from zsre_bench import Context, Method, Stage, hookimpl
+
+class Trivial(Method):
+    def __init__(self, context: Context, epochs: int = 1, batch_size: int = 64, rate: float = .1):
+        super().__init__()
+        self.context = context
+        self.weights = torch.nn.Parameter(torch.rand(2))
+        self.stage = Stage(epochs=epochs, batch_size=batch_size, learning_rate=rate)
+
+    @hookimpl
+    def score_pairs(self, examples, relations):
+        features = torch.tensor([
+            [[len(set(e.words) & set(r.definition.split())), self.context.random(e, r).random()]
+             for r in relations]
+            for e in examples
+        ])
+        return features @ self.weights
+
+    @hookimpl
+    def loss(self, step):
+        BODY
+        return torch.nn.functional.cross_entropy(step.scores, step.targets)
+
+    @hookimpl
+    def training_stages(self):
+        return [self.stage]
+'''
+
+
+class Finished(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+def trivial(name="trivial", body="pass"):
+    """Write a plugin into ./plugins."""
+    path = Path("plugins", f"{name}.py")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(TRIVIAL.replace("BODY", body))
+    return path
+
+
+def start(*words, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(
+        [*COMMAND, *map(str, words)], start_new_session=True, **pipes, **options
+    )
+
+
+def finish(process):
+    out, err = process.communicate(timeout=600)
+    return Finished(process.returncode, out, err)
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+
+
+def record_files(out="results"):
+    return sorted(Path(out).glob("records/*/*/*.json"))
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def build(spec, models, seen, device=None, **options):
+    """A method in float32. Options are written `plugin__option`."""
+    from zsre_bench.engine.device import pick_device
+    from zsre_bench.engine.hub import find_model
+    from zsre_bench.methods.discovery import discover
+    from zsre_bench.methods.recipe import compose
+    from zsre_bench.methods.stack import Stack
+
+    recipe = compose(spec, discover([Path("plugins")] if Path("plugins").is_dir() else []))
+    recipe = recipe.with_options({name.replace("__", "."): v for name, v in options.items()})
+    files = {role: find_model(models[role]) for role in recipe.roles}
+    return Stack(recipe, files, device or pick_device("cpu", "fp32"), seen=seen)
+
+
+def batch_of(dataset, relations=3, rows=2):
+    from zsre_bench import Subset
+
+    names = list(dataset.relations)[:relations]
+    return Subset(
+        tuple(dataset.relations[name] for name in names),
+        tuple(dataset.rows[name][n].example for n in range(rows) for name in names),
+        tuple(range(relations)) * rows,
+    )
+
+
+@contextmanager
+def serving(handler):
+    """A loopback server, as its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def make_record(method="a", split=0, seed=0, f1=50.0, minute=0, revision="0", data="0", **changes):
+    """A made-up record, for testing what reads records."""
+    from zsre_bench import Record
+    from zsre_bench.hashing import digest
+    from zsre_bench.records.schema import Predictions
+
+    costs = {
+        "hardware": changes.pop("hardware", "a CPU"),
+        "shared_device": changes.pop("shared", False),
+        "sentences_per_second": changes.pop("speed", 100),
+        **dict.fromkeys(["training_seconds", "prototype_seconds", "timed_sentences"], 1),
+        **dict.fromkeys(["peak_memory_mb", "peak_gpu_memory_mb"], 1),
+    }
+    return Record.model_validate(
+        {
+            "key": digest(method, split, seed, revision, data),
+            "suite": "small",
+            "dataset": "fewrel",
+            "m": 2,
+            "split": split,
+            "seed": seed,
+            "method": method,
+            "scores": {"precision": f1, "recall": f1, "f1": f1},
+            "command": "",
+            "created": f"2027-01-01T00:{minute:02}:00Z",
+            "setup": {"hash": digest(method, revision), "traits": {}, "precision": "fp32"},
+            "data": {
+                "hash": digest(split, data),
+                "common_hash": digest(data),
+                "split_kind": changes.pop("kind", "standard"),
+                "splits_expected": 2,
+                "test_relations": ["x", "y"],
+                "dev_relations": [],
+                "train_cap": None,
+                "test_cap": None,
+                "dataset_rows": 55425,
+                **dict.fromkeys(["train_rows", "dev_rows", "test_rows"], 2),
+                "test_rows_with_seen_sentence": 0,
+            },
+            "costs": costs,
+            "versions": {},
+            "predictions": Predictions.pack([0, 1], [0, 0]),
+            **changes,
+        }
+    )
