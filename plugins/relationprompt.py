@@ -1,5 +1,6 @@
 """RelationPrompt (Chia et al., 2022): write sentences for the unseen names, and train on them."""
 
+import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -105,6 +106,11 @@ class RelationPrompt(Method):
                 if match := WRITTEN.fullmatch(text):
                     with suppress(ValueError):
                         written[label].append(Example.from_text(*match.groups()))
+        if short := {
+            n: len(w) for n, w in zip(names, written, strict=True) if len(w) < self.samples
+        }:
+            note = "RelationPrompt wrote fewer than %d valid sentences for some names: %s"
+            logging.getLogger("zsre_bench").warning(note, self.samples, short)
         return Subset(
             relations=tuple(Relation(name, name) for name in names),
             examples=tuple(example for have in written for example in have),

@@ -144,3 +144,17 @@ def test_real_samples_of_each_format_are_read(real_data):
         "val_pubmed": "biological_process_involves_gene_product",
     }
     assert all(list(read_entries(path)) for path in paths)
+
+
+def test_a_wrapper_key_is_not_taken_for_a_relation(write):
+    [entry] = read_entries(write("rows.json", json.dumps({"data": [PLAIN]})))
+    assert entry.relation == "left"
+    with pytest.raises(UserError, match="it has another relation"):
+        list(read_entries(write("rows.json", json.dumps({"train": [PLAIN], "test": [PLAIN]}))))
+
+
+def test_offsets_count_a_leading_space_and_a_cut_word_is_reported(write, caplog):
+    rows = "text,head_start,head_end,tail\n Anna met Bob,1,5,Bob\nAnna met Bob,0,3,Bob\n"
+    examples = [entry.example for entry in read_entries(write("rows.csv", rows))]
+    assert [example.text(example.head) for example in examples] == ["Anna", "Ann"]
+    assert "1 rows have a span that cuts a word" in caplog.text

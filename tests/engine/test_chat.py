@@ -26,7 +26,11 @@ def endpoint(monkeypatch):
             refusing = request["seed"] in self.refused
             self.answered += [] if refusing else [request["seed"]]
             message = {"role": "assistant", "content": f"yes {request['seed']}"}
-            reply = {"error": f"bad key {KEY}"} if refusing else {"choices": [{"message": message}]}
+            reply = (
+                {"error": {"message": f"bad key {KEY}"}}
+                if refusing
+                else {"choices": [{"message": message}]}
+            )
             self.send_response(401 if refusing else 200)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(json.dumps(reply))))

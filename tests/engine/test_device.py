@@ -19,7 +19,6 @@ def test_bf16_is_picked_only_where_the_cpu_has_it(monkeypatch, flags, precision)
 @pytest.mark.parametrize("method", ["ceda", "ceda+align", "emma", "promptmatch"])
 def test_a_step_reads_nothing_back_from_its_device(tiny, demo, method):
     """Meta tensors have no values, so any read, or any tensor left on the CPU, would raise."""
-    # transformers looks up optional kernels by device, and knows no meta device.
     rows = batch_of(demo)
     stack = build(method, tiny, rows.relations, Device("meta", "fp32")).train()
     for objective in stack.objectives(rows):

@@ -34,3 +34,9 @@ def test_a_folders_revision_follows_its_content(tiny, write):
     assert find_model("model").revision == find_model(tiny["encoder"]).revision
     write("model/config.json", "{}")
     assert find_model("model").revision != find_model(tiny["encoder"]).revision
+
+
+def test_kernels_from_the_hub_stay_off(tiny):
+    files = find_model(tiny["encoder"])
+    models = [Encoder(files, CPU).model, files.load_sentence_transformer("cpu")[0].auto_model]
+    assert [model.use_kernels for model in models] == [False, False]

@@ -12,6 +12,9 @@ from zsre_bench import UserError
 from zsre_bench.data.splits import make_split
 from zsre_bench.engine.embedder import Embedder
 from zsre_bench.engine.tokenizing import PieceTokenizer
+from zsre_bench.records.naming import row_name
+from zsre_bench.records.store import Store
+from zsre_bench.report.rows import make_rows
 from zsre_bench.runs import cell as cell_module
 from zsre_bench.runs.grid import Request, plan
 
@@ -164,3 +167,32 @@ def test_other_options_make_another_row_and_equal_ones_resume(suite, cli):
     assert zsre_bench.run("trivial", settings={"trivial.rate": 0.1}, **common) == [first]
     rows = json.loads(cli("leaderboard", "--format", "json").out)
     assert sorted(row["method"] for row in rows) == ["trivial", "trivial (rate=0.5)"]
+
+
+def test_undoing_an_edit_gives_the_row_back_without_training(suite):
+    def run(body):
+        trivial(body=f"open('steps', 'a').write('.'); {body}")
+        [record] = zsre_bench.run("trivial", m=2, suite=suite, plugins="plugins")
+        [row] = make_rows(Store(Path("results")).records())
+        assert row.newest.key == record.key
+        return len(Path("steps").read_text())
+
+    assert [run("pass"), run("0"), run("pass")] == [3, 6, 6]
+
+
+def test_a_result_from_an_equal_suite_completes_a_row(suite, write):
+    trivial()
+    for name, rows, splits in (("one", 16, 1), ("two", 99, 2)):  # both caps take every row
+        path = write(f"{name}.yaml", f"{{dataset: demo, test_rows: {rows}, splits: {splits}}}")
+        zsre_bench.run("trivial", m=2, suite=path, plugins="plugins")
+    rows = [row.summary for row in make_rows(Store(Path("results")).records())]
+    assert [(row.suite, row.splits, row.complete) for row in rows] == [
+        ("one", 1, True),
+        ("two", 2, True),
+    ]
+
+
+def test_paths_that_end_alike_get_rows_of_their_own():
+    first, second = (row_name("ceda", {"models.encoder": f"/{run}/best"}) for run in "ab")
+    assert first != second
+    assert "/" not in first

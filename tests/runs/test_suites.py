@@ -105,12 +105,13 @@ def test_the_paper_suite_has_each_papers_models_and_settings():
 
 def test_precedence_is_plugin_suite_entry_and_then_set(write):
     entry = {"ceda": {"options": {"ceda.epochs": 3, "ceda.batch_size": 3, "dynamic.hidden": 3}}}
+    entry["ceda+mean"] = {"options": {"ceda.temperature": 5}}
     budget = {"epochs": 2, "batch_size": 2, "warmup": 2}
     content = {"models": {"encoder": "x"}, "budget": budget, "methods": entry}
     suite = load_suite(str(write("mine.yaml", yaml.safe_dump(content))))
     entrant = enter_alone("ceda+mean", suite, {"ceda.epochs": 4})
-    names = ["simcse.epochs", "ceda.warmup", "ceda.batch_size", "ceda.epochs"]
-    assert [entrant.recipe.options[name] for name in names] == [1, 2, 3, 4]
+    names = ["simcse.epochs", "ceda.warmup", "ceda.batch_size", "ceda.epochs", "ceda.temperature"]
+    assert [entrant.recipe.options[name] for name in names] == [1, 2, 3, 4, 5]
     assert entrant.name == "ceda+mean (epochs=4)"
 
 

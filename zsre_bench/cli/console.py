@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from rich import box
 from rich.console import Console
@@ -13,6 +14,11 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 def complain(message: str) -> None:
     err.print(message, style="red")
+
+
+def waiting(message: str) -> AbstractContextManager[object]:
+    """A spinner that leaves no trace, for a step that may have to download."""
+    return err.status(message) if err.is_terminal else nullcontext()
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

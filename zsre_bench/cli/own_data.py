@@ -112,10 +112,8 @@ def predict(
 
     candidates = as_relations(relations) if relations else relations_named_in(file)
 
-    from zsre_bench.engine.cpu_kernels import keep_freed_memory
     from zsre_bench.methods.saving import load
 
-    keep_freed_memory()
     predictor = load(model, device=device, precision=precision, plugins=plugins or ())
     if not candidates:  # the file was empty
         return

@@ -46,7 +46,9 @@ class GridProgress:
         if isinstance(outcome, Failure):
             complain(f"{line} failed: {outcome.cause}")
         else:
-            self._console.print(f"{line}: F1 {outcome.scores.f1:.2f} ({self._left})")
+            shortened = outcome.data.test_rows_shortened
+            note = f", {shortened} long test rows shortened" if shortened else ""
+            self._console.print(f"{line}: F1 {outcome.scores.f1:.2f}{note} ({self._left})")
 
     @property
     def _cells(self) -> float:

@@ -7,14 +7,14 @@ from pathlib import Path
 from rich.console import Console
 from typer import Exit
 
-from zsre_bench.cli.console import complain
+from zsre_bench.cli.console import complain, waiting
 from zsre_bench.cli.progress import GridProgress
 from zsre_bench.engine.device import pick_device
 from zsre_bench.records.schema import Record
 from zsre_bench.records.store import Store
 from zsre_bench.report.board import write_board
 from zsre_bench.runs.grid import Request, parse_shard, plan
-from zsre_bench.runs.jobs import adopt, finished
+from zsre_bench.runs.jobs import finished
 from zsre_bench.runs.settings import Settings
 from zsre_bench.runs.slurm import job_device, run_on_slurm
 from zsre_bench.runs.workers import run_in_workers
@@ -38,7 +38,8 @@ class Session:
             self._devices = [job_device(self._cluster, request.precision)]
         else:
             self._devices = [pick_device(name, request.precision) for name in devices]
-        self.grid = plan(request, device=self._devices[0], dry=dry)
+        with waiting("Reading data and fetching models"):
+            self.grid = plan(request, device=self._devices[0], dry=dry)
         self._console = console
         self._store = Store(out)
         self._failed = 0
@@ -46,7 +47,7 @@ class Session:
         where = " ".join(device.name for device in self._devices) + " through SLURM" * slurm
         precision = self.grid.device.precision
         console.print(f"Suite {self.grid.suite.name}, device {where}, precision {precision}")
-        self._cells = list(finished(self.grid.cells[share], self._store))
+        self._cells = finished(self.grid.cells[share], self._store)
         self._to_do = [cell for cell, found in self._cells if not found]
         console.print(f"{len(self._cells)} cells, {len(self._cells) - len(self._to_do)} done")
         if calls := sum(cell.llm_calls for cell in self._to_do):
@@ -62,7 +63,9 @@ class Session:
         """The records of the cells that were done already or succeed now."""
         store = self._store
         store.work.mkdir(parents=True, exist_ok=True)
-        records = [adopt(found, cell, store) for cell, found in self._cells if found]
+        records = [found for _, found in self._cells if found]
+        for record in records:
+            store.save(record)
         try:
             with GridProgress(len(self._to_do), self._console) as progress:
                 if self._cluster:

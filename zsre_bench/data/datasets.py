@@ -1,8 +1,6 @@
 """Loading a dataset, with its rows in an order that no copy's layout affects."""
 
-import logging
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +10,13 @@ from zsre_bench.data import catalog
 from zsre_bench.data.download import fetch
 from zsre_bench.data.example_formats import Entry, read_entries
 from zsre_bench.data.examples import Relation, Row
-from zsre_bench.data.relation_formats import MAX_RELATIONS, as_relations, named, with_entity_types
+from zsre_bench.data.relation_formats import (
+    MAX_RELATIONS,
+    as_relations,
+    named,
+    warn_if_nameless,
+    with_entity_types,
+)
 from zsre_bench.errors import UserError, unknown
 
 LISTED_DIGITS = 8
@@ -39,7 +43,9 @@ class Dataset:
                 raise UserError(f"{entry.place}: a dataset's row needs its `relation`.")
             if relations is None and entry.relation not in known:
                 known[entry.relation] = named(entry.relation, entry.label)
-            relation = known.get(entry.relation) or known.get(entry.label or "")
+            relation = known.get(entry.relation) or known.get(
+                named(entry.relation, entry.label).label
+            )
             if relation is None:
                 raise UserError(
                     f"{entry.place}: the relation '{entry.relation}' is not in the relations file."
@@ -49,9 +55,7 @@ class Dataset:
                 raise UserError(f"'{name}' has more than {MAX_RELATIONS:,} relations.")
         if not grouped:
             raise UserError(f"'{name}' has no rows. Each needs text, head, tail and relation.")
-        if relations is None and all(re.fullmatch(r"P?\d+", r.label) for r in known.values()):
-            note = "The relations of '%s' have ids but no names. Name them with --relations."
-            logging.getLogger(__name__).warning(note, name)
+        warn_if_nameless(known[key] for key in grouped)
 
         listed = catalog.listed_rows(name)
         for rows in grouped.values():

@@ -10,7 +10,7 @@ from typing import Any
 
 from zsre_bench.data.examples import Example, Span
 from zsre_bench.data.files import MAX_CHARACTERS, blaming, field_name, read_file
-from zsre_bench.data.mentions import Characters
+from zsre_bench.data.mentions import Characters, inside_word
 from zsre_bench.errors import UserError
 
 _NEEDED = "text, head and tail"
@@ -25,15 +25,22 @@ class Entry:
     example: Example
     relation: str | None
     label: str | None = None
+    cuts_a_word: bool = False
 
 
 def read_entries(path: Path, *, check_names: bool = True) -> Iterator[Entry]:
-    further_edges = 0
+    further_edges = cut_words = 0
     for place, record in _records(path):
         with blaming(place):
             entry = make_entry(place, record, check_names=check_names)
             further_edges += max(len(record.get("edgeSet", ())) - 1, 0)
+        cut_words += entry.cuts_a_word
         yield entry
+    if cut_words:
+        note = (
+            "%s: %d rows have a span that cuts a word. Spans count characters and exclude the end."
+        )
+        logging.getLogger(__name__).warning(note, path, cut_words)
     if further_edges:
         note = "%s: took each record's first edge, as the benchmark does, and left out %d others."
         logging.getLogger(__name__).warning(note, path, further_edges)
@@ -43,7 +50,7 @@ def make_entry(place: str, record: Any, *, check_names: bool = True) -> Entry:
     if not isinstance(record, Mapping):
         raise TypeError(f"a record must be an object with {_NEEDED}, not {type(record).__name__}")
     fields = {field_name(name): value for name, value in record.items()}
-    relation, label = fields.get("relation"), None
+    relation, label, cuts_a_word = fields.get("relation"), None, False
     if "edgeset" in fields:  # ZS-BERT's Wiki format
         if not fields["edgeset"]:
             raise ValueError("the record has no edge, so it has no entities")
@@ -57,19 +64,19 @@ def make_entry(place: str, record: Any, *, check_names: bool = True) -> Entry:
         example = Example(_words(fields), head, tail)
     elif "h" in fields and fields.keys() & {"token", "tokens"}:
         example = _from_named_spans(_words(fields), fields["h"], fields["t"], check_names)
-    elif "tokens" in fields and isinstance(fields.get("head"), list):  # RelationPrompt
+    elif fields.keys() >= {"tokens", "head", "label"}:  # RelationPrompt
         example = Example(_words(fields), _covering(fields["head"]), _covering(fields["tail"]))
         label = fields.get("label")
         relation = fields.get("label_id") or label
     else:
-        example = _from_text(fields)
+        example, cuts_a_word = _from_text(fields)
     if len(text := example.text()) > MAX_CHARACTERS:
         raise ValueError(f"the text is longer than {MAX_CHARACTERS:,} characters")
     text.encode()  # JSON can spell half of a surrogate pair, which no tokeniser takes
     if not isinstance(relation, str | int | None):
         raise TypeError("'relation' must be one name")
     name = "" if relation is None else str(relation).strip()
-    return Entry(place, record, example, name or None, label)
+    return Entry(place, record, example, name or None, label, cuts_a_word)
 
 
 def _records(path: Path) -> Iterator[tuple[str, Any]]:
@@ -82,9 +89,15 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
                 raise UserError(f"{place}: the record has no triplet, so it has no entities.")
             yield from ((place, triplet) for triplet in value["triplets"])
         elif alone and all(map(_is_list_of_objects, value.values())):  # FewRel's own format
-            for relation, records in value.items():
+            for key, records in value.items():
                 for number, record in enumerate(records, 1):
-                    yield f"{path}, '{relation}' record {number}", {**record, "relation": relation}
+                    where = f"{path}, '{key}' record {number}"
+                    if len(value) == 1 and not isinstance(record.get("h"), list):
+                        yield where, record  # a wrapper, such as {"data": [...]}
+                    elif record.setdefault("relation", key) == key:
+                        yield where, record
+                    else:
+                        raise UserError(f"{where}: it has another relation. Give one list of rows.")
         else:
             yield place, value
 
@@ -109,13 +122,14 @@ def _from_named_spans(words: tuple[str, ...], head: Any, tail: Any, check_names:
     return example
 
 
-def _from_text(fields: Mapping[str, Any]) -> Example:
+def _from_text(fields: Mapping[str, Any]) -> tuple[Example, bool]:
     if not isinstance(text := fields.get("text"), str) or not text.strip():
         raise ValueError(f"a row needs {_NEEDED}, and this one has no text")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the text is longer than {MAX_CHARACTERS:,} characters")
     head, tail = (_entity(text, fields, name) for name in ("head", "tail"))
-    return Example.from_text(text, head, tail)
+    ends = [end for entity in (head, tail) if isinstance(entity, tuple) for end in entity]
+    return Example.from_text(text, head, tail), any(inside_word(text, end) for end in ends)
 
 
 def _entity(text: str, fields: Mapping[str, Any], name: str) -> str | Characters:

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain, islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -81,6 +82,7 @@ def guard_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+@lru_cache(maxsize=256)
 def field_name(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().casefold())
 
@@ -137,8 +139,11 @@ def _table(
     # A title can look like a header of one column, so a wider header below it wins.
     _, minus_above, _, delimiter = max(headers, key=lambda header: (*header[:3], header[3] == ","))
     above = -minus_above
+    spaced = (
+        f"{delimiter} " in top[above]
+    )  # otherwise a leading space is text, and offsets count it
     reader = csv.reader(
-        chain(top[above:], lines), delimiter=delimiter, strict=True, skipinitialspace=True
+        chain(top[above:], lines), delimiter=delimiter, strict=True, skipinitialspace=spaced
     )
     header = [name.strip() for name in next(reader)]
     _without_repeats([(field_name(name), None) for name in header if name])

@@ -22,7 +22,7 @@ def locate(text: str, entity: str | Characters) -> Characters:
         pattern = re.compile(r"\s+".join(map(re.escape, form.split())))
         match = pattern.search(text)
         while match:
-            if not (_inside_word(text, match.start()) or _inside_word(text, match.end())):
+            if not (inside_word(text, match.start()) or inside_word(text, match.end())):
                 return match.span()
             match = pattern.search(text, match.start() + 1)
     raise ValueError(
@@ -45,7 +45,7 @@ def is_blank(text: str) -> bool:
     return all(unicodedata.category(c)[0] in "ZCM" or c == "\ufffd" for c in text)
 
 
-def _inside_word(text: str, place: int) -> bool:
+def inside_word(text: str, place: int) -> bool:
     if not 0 < place < len(text):
         return False
     return _needs_spaces(text[place - 1]) and _needs_spaces(text[place])

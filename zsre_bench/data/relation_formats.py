@@ -19,7 +19,7 @@ MAX_RELATIONS = 10_000
 _IDS = ("id", "relation")
 _LABELS = ("label", "label_name", "name")
 _FIELDS = {*_IDS, *_LABELS, "description", "aliases", "head_types", "tail_types"}
-_NO_DESCRIPTION = ("No description defined", "null", "~")  # Wikidata's placeholder, and YAML's
+_NOTHING = ("No description defined", "null", "~")  # FewRel's placeholder, and YAML's
 
 _Item = tuple[str, str | None, Any]  # its place, its key in a mapping, and its value
 RelationsLike = Path | str | Mapping[str, Any] | Iterable[str | Relation | Mapping[str, Any]]
@@ -43,6 +43,7 @@ def as_relations(source: RelationsLike) -> list[Relation]:
     for name, count in Counter(relation.id for relation in relations).items():
         if count > 1:
             raise UserError(f"{place}: {count} relations have the id '{name}'. Keep one.")
+    warn_if_nameless(relations)
     if twice := [name for name, n in Counter(r.label for r in relations).items() if n > 1]:
         note = "%s: several relations have the label %s, so they are hard to tell apart."
         logging.getLogger(__name__).warning(note, place, ", ".join(map(repr, twice[:5])))
@@ -57,6 +58,12 @@ def relations_named_in(examples: Path) -> list[Relation]:
     if list(labels) == [None]:
         raise UserError(f"{examples} names no relations. Give the candidates with --relations.")
     return [named(name, label) for name, label in labels.items() if name]
+
+
+def warn_if_nameless(relations: Iterable[Relation]) -> None:
+    if all(re.fullmatch(r"P?\d+", r.label) and not r.description for r in relations):
+        note = "The relations have ids but no names to match. Name them with --relations."
+        logging.getLogger(__name__).warning(note)
 
 
 def named(name: str, label: str | None = None) -> Relation:
@@ -99,13 +106,17 @@ def _read(path: Path) -> Iterator[_Item]:
 
 def _read_yaml(path: Path) -> Any:
     with blaming(str(path)), open_text(path) as file:
-        try:
-            content = yaml.load(file, _TextLoader)
-        except yaml.YAMLError as error:
-            raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from error
+        content = _parse_yaml(file.read())
     if not isinstance(content, list | dict | None):
         raise UserError(f"{path}: expected a list of names (each after '- '), or a mapping.")
     return content or []
+
+
+def _parse_yaml(text: str) -> Any:
+    try:
+        return yaml.load(text, _TextLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from error
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -136,12 +147,20 @@ def _relation(key: str | None, value: Any) -> Relation:
         fields = {field_name(name): item for name, item in value.items()}
         if key is None and len(value) == 1 and not fields.keys() & {*_IDS, *_LABELS}:
             return _relation(*next(iter(value.items())))  # YAML's `- name: description`
+        if "description" not in fields and (unread := sorted(fields.keys() - _FIELDS)):
+            note = "Relations have no `description`, and these fields are not read: %s."
+            logging.getLogger(__name__).warning(note, ", ".join(unread))
+        if key is not None or "id" in fields:
+            fields = {
+                name: item for name, item in fields.items() if name == "id" or item not in _NOTHING
+            }
     elif isinstance(value, list | tuple):
         if not 1 <= len(value) <= 2:
             raise ValueError("a list stands for [name, description]")
         fields = dict(zip(("label", "description"), value, strict=False))
     else:
-        fields = {"name" if key is None else "description": value}
+        is_number = key is not None and str(value).isdigit()  # as in OpenNRE's rel2id.json
+        fields = {"name" if key is None else "description": None if is_number else value}
 
     names = [_text(key), *(_text(fields.get(field)) for field in (*_IDS, "name", *_LABELS))]
     if not any(names):
@@ -151,8 +170,8 @@ def _relation(key: str | None, value: Any) -> Relation:
     relation = Relation(
         id=next(filter(None, names)),
         label=named(label).label,
-        description="" if description in _NO_DESCRIPTION else description,
-        aliases=_list(fields.get("aliases") or fields.get("alias") or ()),
+        description="" if description in _NOTHING else description,
+        aliases=_list(fields.get("aliases") or ()),
     )
     head, tail = (_list(fields.get(f"{entity}_types") or ()) for entity in ("head", "tail"))
     types = EntityTypes(head, tail, relation.definition) if head and tail else None
@@ -160,7 +179,11 @@ def _relation(key: str | None, value: Any) -> Relation:
 
 
 def _list(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str):  # a spreadsheet's cell
+    if value in _NOTHING:
+        return ()
+    if isinstance(value, str) and re.fullmatch(r"\[.*\]", value.strip()):  # as pandas writes a list
+        value = _parse_yaml(value)
+    elif isinstance(value, str):  # a spreadsheet's cell
         value = re.split("[;|\n]" if re.search("[;|\n]", value) else ",", value)
     return tuple(filter(None, map(_text, value)))
 

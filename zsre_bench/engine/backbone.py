@@ -1,6 +1,6 @@
 """What all kinds of pretrained model have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
@@ -8,11 +8,13 @@ from typing import Any, Self
 import torch
 from torch import nn
 
+from zsre_bench.data.examples import Example
 from zsre_bench.engine.batching import Limits
 from zsre_bench.engine.cpu_kernels import adapt_to_cpu
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.inference_copy import inference_copy
+from zsre_bench.engine.tokenizing import Tokens
 
 _MAX_LENGTH = 512
 # A CPU wants passes that stay in its cache; a GPU wants few, large kernels.
@@ -26,7 +28,7 @@ class Backbone:
 
     #: Parameters that are not in the method's module tree, and so need counting apart.
     frozen_parameters = 0
-    #: Inputs so far that were too long for the model.
+    #: Examples so far that were too long for the model.
     shortened = 0
     #: What the work that came from a cache first took, so that timings can include it.
     cached_seconds = 0.0
@@ -56,6 +58,7 @@ class Network(Backbone, nn.Module):
 
     @property
     def learning(self) -> bool:
+        """Only learning reuses earlier work, so a timed prediction pays for all that it needs."""
         return self.training or torch.is_grad_enabled()
 
     @property
@@ -67,14 +70,15 @@ class Network(Backbone, nn.Module):
     @contextmanager
     def running(self) -> Iterator[Any]:
         """The model to call now, in the device's precision."""
-        if self.learning:
-            mixed = self.device.precision != "fp32"
-            with torch.autocast(self.device.kind, self.device.dtype) if mixed else nullcontext():
-                yield self.model
-        else:
-            if not self._copies:
-                self._copies.append(inference_copy(self.model, self.device, self.limits.tokens))
-            yield self._copies[0]
+        device, learning = self.device, self.learning
+        if not (learning or self._copies):
+            self._copies.append(inference_copy(self.model, device, self.limits.tokens))
+        mixed = learning and device.precision != "fp32"
+        with (
+            device.current(),
+            torch.autocast(device.kind, device.dtype) if mixed else nullcontext(),
+        ):
+            yield self.model if learning else self._copies[0]
 
     @contextmanager
     def dropout(self, rate: float) -> Iterator[None]:
@@ -87,6 +91,12 @@ class Network(Backbone, nn.Module):
         finally:
             for layer, own in rates.items():
                 layer.p = own
+
+    def count_shortened(self, examples: Sequence[Example], rows: Sequence[Tokens]) -> None:
+        """An example that is paired with many relations counts once."""
+        self.shortened += len(
+            {id(e) for e, row in zip(examples, rows, strict=True) if row.shortened}
+        )
 
     def train(self, mode: bool = True) -> Self:
         if mode:

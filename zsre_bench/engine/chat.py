@@ -1,5 +1,6 @@
 """An instruction-following model, local or behind an endpoint, whose replies are kept."""
 
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -100,7 +101,7 @@ class Chat(Backbone):
             finally:
                 pool.shutdown(cancel_futures=True)
         if failure:
-            cause = str(failure).replace(client.api_key, "[key]")
+            cause = re.sub(rf"\b{re.escape(client.api_key)}\b", "[key]", str(failure))
             raise UserError(f"The endpoint of '{self.files.name}' failed: {cause}") from None
 
 

@@ -36,7 +36,7 @@ class Classifier(Network):
     ) -> Tensor:
         """[examples, classes]."""
         rows = self._tokenize(template.fill(examples, fields), remember=self.learning)
-        self.shortened += sum(row.shortened for row in rows)
+        self.count_shortened(examples, rows)
         passes, starts = lay_out(rows, self.limits)
         with self.running() as model:
             logits = [

@@ -1,15 +1,14 @@
 """Stand-ins for the stock operators that dominate a CPU profile. The mathematics is the same."""
 
-import ctypes
-import platform
 
 import torch
 from torch import Tensor, nn
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+from zsre_bench.engine.allocator import keep_freed_memory
 
 
 def adapt_to_cpu(model: nn.Module) -> None:
+    keep_freed_memory()
     has_head = hasattr(model, "generate")  # it shares the embedding, whose gradient is then dense
     for parent in list(model.modules()):
         for name, child in parent.named_children():
@@ -17,14 +16,6 @@ def adapt_to_cpu(model: nn.Module) -> None:
                 setattr(parent, name, _Dropout(child.p).train(child.training))
             elif name == "word_embeddings" and type(child) is nn.Embedding and not has_head:
                 _reuse_gradient(child)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing back, after every step, pages that the next must fault in again."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:

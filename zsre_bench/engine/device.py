@@ -2,11 +2,14 @@
 
 import platform
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from zsre_bench.errors import UserError, unknown
 
@@ -34,6 +37,19 @@ class Device:
         if self.kind == "cuda":
             return tensor.pin_memory().to(self.name, non_blocking=True)
         return tensor.to(self.name)
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Keep a GPU's incidental work on that GPU, and attention on kernels that need no plan.
+
+        cuDNN's attention builds a plan for each shape, and nearly every batch has its own.
+        """
+        if self.kind != "cuda":
+            yield
+            return
+        kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+        with torch.cuda.device(self.name), sdpa_kernel(kernels):
+            yield
 
     def synchronize(self) -> None:
         if self.kind != "cpu":

@@ -10,7 +10,6 @@ from torch import Tensor
 from zsre_bench.engine.backbone import Backbone
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
-from zsre_bench.errors import UserError
 
 
 class Embedder(Backbone):
@@ -38,16 +37,6 @@ class Embedder(Backbone):
 
 @lru_cache(maxsize=1)
 def _load(files: ModelFiles, device: str) -> tuple[Any, dict[tuple[str, ...], Tensor]]:
-    from sentence_transformers import SentenceTransformer
-
-    if any(files.path.glob("*/pytorch_model.bin")):
-        raise UserError(f"The model '{files.name}' has a module with pickled weights.")
     # Only the first cell of a run loads it, so loading must not use that cell's random numbers.
-    with files.loading(), torch.random.fork_rng(devices=[]):
-        model = SentenceTransformer(
-            str(files.path),
-            device=device,
-            trust_remote_code=False,
-            model_kwargs={"dtype": "float32", "use_safetensors": True},
-        )
-    return model.eval(), {}
+    with torch.random.fork_rng(devices=[]):
+        return files.load_sentence_transformer(device), {}

@@ -16,7 +16,7 @@ from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.states import States
 from zsre_bench.engine.template import Piece, Position, Template
-from zsre_bench.engine.tokenizing import PieceTokenizer
+from zsre_bench.engine.tokenizing import PieceTokenizer, Tokens
 from zsre_bench.errors import UserError
 
 Flags = NDArray[np.bool_]
@@ -47,11 +47,15 @@ class Encoder(Network):
 
         `fields` fills the template's own fields for each example, as a cross-encoder needs.
         """
-        return self._encode(template.fill(examples, fields), positions)
+        inputs = template.fill(examples, fields)
+        rows = self.tokenize(inputs, remember=self.learning)
+        self.count_shortened(examples, rows)
+        return self._encode(inputs, rows, positions)
 
     def read_texts(self, texts: Sequence[str], *positions: Position) -> tuple[States, ...]:
         """As `read`, for plain texts such as descriptions, which have `cls` and `all`."""
-        return self._encode([[Piece(text, keep="start")] for text in texts], positions)
+        inputs = [[Piece(text, keep="start")] for text in texts]
+        return self._encode(inputs, self.tokenize(inputs, remember=self.learning), positions)
 
     def group(self, vectors: Tensor, counts: Sequence[int]) -> States:
         """Deal [sum(counts), width] vectors into rows of so many each."""
@@ -63,11 +67,11 @@ class Encoder(Network):
         return nn.Sequential(self._pooler[0] or nn.Linear(self.width, self.width), nn.Tanh())
 
     def _encode(
-        self, inputs: Sequence[Sequence[Piece]], positions: Sequence[Position]
+        self,
+        inputs: Sequence[Sequence[Piece]],
+        rows: Sequence[Tokens],
+        positions: Sequence[Position],
     ) -> tuple[States, ...]:
-        # Only training reuses earlier work, so a timed prediction pays for all that it needs.
-        rows = self.tokenize(inputs, remember=self.learning)
-        self.shortened += sum(row.shortened for row in rows)
         passes, starts = lay_out(rows, self.limits)
 
         wanted = []

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from zsre_bench.engine.backbone import Network
 from zsre_bench.engine.batching import round_up
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
+from zsre_bench.errors import UserError
 
 Ids = list[int]
 
@@ -27,6 +29,8 @@ class Generator(Network):
             config = AutoConfig.from_pretrained(files.path, trust_remote_code=False)
         self.is_causal = not config.is_encoder_decoder
         auto_class = AutoModelForCausalLM if self.is_causal else AutoModelForSeq2SeqLM
+        if device.precision == "fp16" and "t5" in config.model_type:  # its activations overflow
+            device = replace(device, precision="fp32")
         super().__init__(files, device, auto_class)
         self._end: int = self.tokenizer.eos_token_id
         self._padding: int = self.tokenizer.pad_token_id or 0
@@ -66,6 +70,8 @@ class Generator(Network):
 
         if not prompts:
             return []
+        if not 0 < max_tokens <= self.max_length // 2:
+            raise UserError(f"{self.files.name} can write 1 to {self.max_length // 2} tokens here.")
         sources = self._prompt_ids(prompts, self.max_length - max_tokens, as_chat=as_chat)
         replies = [""] * len(prompts)
         for rows in self._batches(sources, extra=0):
@@ -146,7 +152,7 @@ class Generator(Network):
     def _ids(self, texts: Sequence[str], room: int) -> list[Ids]:
         """Text that is too long loses its middle, since instructions stand at its ends."""
         encoded = self.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)
-        self.shortened += sum(len(ids) > room for ids in encoded.input_ids)
+        self.shortened += len({tuple(ids) for ids in encoded.input_ids if len(ids) > room})
         return [
             ids if len(ids) <= room else ids[: room // 2] + ids[-(room // 2) :]
             for ids in encoded.input_ids

@@ -16,6 +16,8 @@ from zsre_bench.records.schema import ModelUsed
 
 ENDPOINT_PREFIX = "openai:"
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
+# Left to itself, transformers would download and run kernels from the hub.
+_SAFELY = {"dtype": "float32", "use_safetensors": True, "use_kernels": False}
 _EXPORTS = ["onnx/*", "openvino/*", "coreml/*"]
 
 
@@ -40,15 +42,23 @@ class ModelFiles:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
 
-    def load(self, auto_class: Any, **options: Any) -> tuple[Any, Any]:
+    def load(self, auto_class: Any) -> tuple[Any, Any]:
         """The float32 model, through one of transformers' Auto classes, and its tokeniser."""
         from transformers import AutoTokenizer
 
         with self.loading():
-            model = auto_class.from_pretrained(
-                self.path, dtype="float32", use_safetensors=True, trust_remote_code=False, **options
-            )
+            model = auto_class.from_pretrained(self.path, trust_remote_code=False, **_SAFELY)
             return model, AutoTokenizer.from_pretrained(self.path, trust_remote_code=False)
+
+    def load_sentence_transformer(self, device: str) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        if any(self.path.glob("*/pytorch_model.bin")):
+            raise UserError(f"The model '{self.name}' has a module with pickled weights.")
+        with self.loading():
+            return SentenceTransformer(
+                str(self.path), device=device, trust_remote_code=False, model_kwargs=dict(_SAFELY)
+            ).eval()
 
     @contextmanager
     def loading(self) -> Iterator[None]:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from zsre_bench.data.examples import Subset
+from zsre_bench.engine.allocator import release_freed_memory
 from zsre_bench.engine.checkpoint import Checkpoint, Position, TrainingLog, weights_of
 from zsre_bench.engine.device import Device
 from zsre_bench.errors import UserError
@@ -96,6 +97,7 @@ def train(
             for share in _run_epoch(objective, rows, epoch, optimizer, scaler, device):
                 progress((log.epochs + share) / total_epochs)
             model.eval().zero_grad()
+            release_freed_memory()
             log.epochs += 1
             if choosing and dev_score:
                 log.dev_scores.append(dev_score())
@@ -105,6 +107,8 @@ def train(
             if is_last and after_epoch:
                 log.diagnostics.append(after_epoch())
             position.epoch = epoch + 1
+            if position.epoch == schedule.epochs:
+                optimizer.state.clear()  # twice the model's size, and no longer worth saving
             if checkpoint:
                 checkpoint.offer(model, position, optimizer, scaler)
             clock = perf_counter()

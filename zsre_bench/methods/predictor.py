@@ -70,7 +70,7 @@ class Predictor:
             raise UserError("Pass a list of examples, even for one.")
         candidates = self._usable(as_relations(relations))
         score = self._stack.scorer(candidates)
-        shortened = self._stack.shortened
+        self._stack.take_shortened()
         rows = (_as_example(number, example) for number, example in enumerate(examples, 1))
         while chunk := list(islice(rows, CHUNK)):
             ranked = score(chunk).sort(descending=True, stable=True)
@@ -80,8 +80,8 @@ class Predictor:
                 top = tuple(Candidate(candidates[n].id, value) for n, value in pairs)
                 accepted = threshold is None or top[0].score >= threshold
                 yield Prediction(top[0].relation if accepted else None, top[0].score, top)
-        if shortened := self._stack.shortened - shortened:
-            note = "Inputs too long for the model, and shortened around their entities: %d."
+        if shortened := self._stack.take_shortened():
+            note = "Rows too long for the model, and shortened around their entities: %d."
             logging.getLogger(__name__).warning(note, shortened)
 
     def _usable(self, relations: Sequence[Relation]) -> list[Relation]:

@@ -1,17 +1,17 @@
 """Saving a trained method as a folder, and loading it. The folder holds data and never code."""
 
 import logging
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Literal
-from uuid import uuid4
 
 from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from zsre_bench.atomic import write_text
 from zsre_bench.config import Model, explain
 from zsre_bench.data.examples import Relation
 from zsre_bench.engine.checkpoint import save_tensors, weights_of
@@ -40,16 +40,17 @@ class Manifest(Model):
     seed: int
 
 
-def refuse_occupied(folder: Path) -> None:
+def claim_folder(folder: Path) -> None:
+    """Make sure, before any training, that the folder is empty and can be written."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is not an empty folder. Choose another, or remove it first.")
+    folder.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=folder).close()
 
 
 def save(stack: Stack, folder: Path) -> None:
-    """The folder appears whole or not at all."""
-    refuse_occupied(folder)
-    folder = folder.resolve()
-    scratch = folder.with_name(f".{folder.name}.{uuid4().hex[:8]}.tmp")
+    """The manifest is written last, so a folder that has one is whole."""
+    claim_folder(folder)
     manifest = Manifest(
         method=stack.recipe.name,
         parts=tuple(part.describe() for part in stack.recipe.parts),
@@ -57,14 +58,13 @@ def save(stack: Stack, folder: Path) -> None:
         seen=stack.context.seen,
         seed=stack.context.seed,
     )
+    save_tensors(_own_weights(stack), folder / _WEIGHTS)
     try:
-        save_tensors(_own_weights(stack), scratch / _WEIGHTS)
         for role, backbone in stack.backbones.items():
-            backbone.save(scratch / role)
-        (scratch / _MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
-        scratch.replace(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+            backbone.save(folder / role)
+    except SafetensorError as error:
+        raise OSError(f"Could not write to {folder}: {error}") from error
+    write_text(folder / _MANIFEST, manifest.model_dump_json(indent=1))
 
 
 def load(

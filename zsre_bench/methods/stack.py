@@ -67,12 +67,15 @@ class Stack(nn.Module):
         return frozen + sum(weight.numel() for weight in self.parameters())
 
     @property
-    def shortened(self) -> int:
-        return sum(backbone.shortened for backbone in self.backbones.values())
-
-    @property
     def cached_seconds(self) -> float:
         return sum(backbone.cached_seconds for backbone in self.backbones.values())
+
+    def take_shortened(self) -> int:
+        """How many examples were too long for a model since this was last called."""
+        counts = [backbone.shortened for backbone in self.backbones.values()]
+        for backbone in self.backbones.values():
+            backbone.shortened = 0
+        return max(counts, default=0)
 
     def has(self, hook: str) -> bool:
         return bool(self._hooks[hook].get_hookimpls())

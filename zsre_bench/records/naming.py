@@ -6,11 +6,17 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from zsre_bench.hashing import digest
+
 
 def row_name(method: str, changes: Mapping[str, JsonValue]) -> str:
     """Such as `ceda+mean (temperature=0.05, simcse.dropout=0.3)`."""
     own = method.replace("-", "+").partition("+")[0] + "."
-    texts = [f"{key.removeprefix(own)}={setting_text(changes[key])}" for key in sorted(changes)]
+    texts = []
+    for key, value in sorted(changes.items()):
+        # Two paths can end alike, and must not share a row.
+        mark = "" if without_paths(value) == value else f"#{digest(value)[:4]}"
+        texts.append(f"{key.removeprefix(own)}={setting_text(value)}{mark}")
     return f"{method} ({', '.join(texts)})" if texts else method
 
 

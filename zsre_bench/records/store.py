@@ -1,8 +1,8 @@
 """A folder of records, which several runs may write at once."""
 
 import logging
+import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class Store:
     def records(self) -> list[Record]:
         """Every record here. Any other JSON file is named in a warning and skipped."""
         records = []
-        for path in self._files("*.json"):
+        for path in self._files(".json"):
             try:
                 records.append(_read(path))
             except ValueError as error:
@@ -37,7 +37,7 @@ class Store:
 
     def find(self, key: str) -> Record | None:
         """A record that `save` wrote for this key, perhaps in another process."""
-        for path in self._files(f"*-{key}.json"):
+        for path in self._files(f"-{key}.json"):
             try:
                 return _read(path)
             except ValueError:
@@ -48,13 +48,19 @@ class Store:
         name = f"{file_name(record.method)}-m{record.m}-split{record.split}-seed{record.seed}"
         folder = self.root / "records" / file_name(record.suite) / file_name(record.dataset)
         path = folder / f"{name}-{record.key}.json"
-        write_text(path, record.model_dump_json(indent=1) + "\n")
+        text = record.model_dump_json(indent=1) + "\n"
+        if not (path.is_file() and path.read_bytes() == text.encode()):
+            write_text(path, text)
         return path
 
-    def _files(self, pattern: str) -> Iterator[Path]:
-        for path in sorted(self.root.rglob(pattern)):
-            if not any(part.startswith(".") for part in path.relative_to(self.root).parts):
-                yield path
+    def _files(self, ending: str) -> list[Path]:
+        paths = []
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = [name for name in inner if not name.startswith(".")]
+            paths += [
+                Path(folder, n) for n in names if n.endswith(ending) and not n.startswith(".")
+            ]
+        return sorted(paths)
 
 
 def file_name(text: str) -> str:

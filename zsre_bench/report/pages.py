@@ -50,7 +50,7 @@ def heading(table: Table) -> str:
 
 def ablation_cells(ablation: Ablation, names: Sequence[str], table: Table) -> list[list[str]]:
     """`names` are the variants' row names. Figures are quoted only for the paper's data and m."""
-    rows = {row.summary.method: row.summary for row in table.rows}
+    rows = table.by_name
     quoting = (table.sample.dataset, table.sample.m) == ("fewrel", ablation.m)
     return [
         [
@@ -104,7 +104,7 @@ def _headline(tables: Sequence[Table]) -> Iterator[str]:
     ]
     columns = [each[0] for each in grouped(ranked, lambda table: table.sample.m).values()]
     columns.sort(key=lambda table: table.sample.m)
-    f1 = [{r.summary.method: r.summary for r in table.rows} for table in columns]
+    f1 = [table.by_name for table in columns]
     names = dict.fromkeys(name for column in reversed(f1) for name in column)
     rows = [
         [

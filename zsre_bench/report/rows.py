@@ -115,6 +115,15 @@ class Table:
         return self.rows[0].newest
 
     @property
+    def by_name(self) -> dict[str, Summary]:
+        """Of two rows that differ only in precision, the older has it added to its name."""
+        named: dict[str, Summary] = {}
+        for row in sorted(self.rows, key=lambda row: row.newest.created, reverse=True):
+            s = row.summary
+            named[f"{s.method}, {s.number_format}" if s.method in named else s.method] = s
+        return dict(sorted(named.items(), key=lambda item: (-item[1].f1, item[0])))
+
+    @property
     def ranked(self) -> bool:
         return all(row.complete for row in self.rows)
 
@@ -123,7 +132,7 @@ def make_rows(records: Iterable[Record]) -> list[Row]:
     """One row for each name and precision: its newest complete revision, or else its newest."""
     ordered = sorted(records, key=lambda record: (record.created, record.key))
     shown = []
-    for named in grouped(ordered, _name).values():
+    for named in grouped(ordered, row_identity).values():
         revisions = grouped(named, lambda r: (r.setup.hash, r.protocol, r.data.common_hash))
         rows = [_current(revision) for revision in revisions.values()]
         shown.append(max(rows, key=lambda row: (row.complete, row.newest.created)))
@@ -149,7 +158,8 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
-def _name(r: Record) -> Hashable:
+def row_identity(r: Record) -> Hashable:
+    """Equal for the records that compete for one row."""
     return (r.suite, r.dataset, r.data.split_kind, r.m, r.method, r.setup.precision)
 
 

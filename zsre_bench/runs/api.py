@@ -10,7 +10,6 @@ from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.splits import Split
 from zsre_bench.data.tasks import make_task
 from zsre_bench.engine import training
-from zsre_bench.engine.cpu_kernels import keep_freed_memory
 from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.hub import find_model
 from zsre_bench.errors import UserError
@@ -21,7 +20,7 @@ from zsre_bench.records.schema import Record
 from zsre_bench.records.store import Store
 from zsre_bench.report.board import write_board
 from zsre_bench.runs.grid import Request, choose_suite, enter_alone, plan
-from zsre_bench.runs.jobs import Failure, attempt
+from zsre_bench.runs.jobs import Failure, attempt, finished
 
 T = TypeVar("T", int, str, Path | str)
 Place = Path | str
@@ -53,7 +52,7 @@ def run(
         m=_many(m),
         splits=_many(splits),
         seeds=_many(seeds),
-        datasets=list(map(str, _many(datasets))),
+        datasets=list(map(_source, _many(datasets))),
         relations=_path(relations),
         suite=str(suite) if suite else None,
         settings=settings or {},
@@ -64,7 +63,11 @@ def run(
         plugins=list(map(Path, _many(plugins))),
     )
     grid, store = plan(request), Store(Path(out))
-    outcomes = [(cell, attempt(cell, store, grid.device.name)) for cell in grid.cells]
+    outcomes = []
+    for cell, found in finished(grid.cells, store):
+        if found:
+            store.save(found)
+        outcomes.append((cell, found or attempt(cell, store, grid.device.name)))
     write_board(store)
     faults = [f"{cell}: {o.cause}" for cell, o in outcomes if isinstance(o, Failure)]
     if faults or grid.broken:
@@ -91,12 +94,10 @@ def train(
 
     No relation is held out, so the last epoch is kept. `progress` gets the share that is done.
     """
-    if save is not None:
-        saving.refuse_occupied(Path(save))
     here = pick_device(device, precision)
     budget = choose_suite(str(suite) if suite else None, here)
     entrant = enter_alone(method, budget, settings or {}, list(map(Path, _many(plugins))))
-    data = load_dataset(str(dataset or budget.dataset), _data_dir(data_dir), _path(relations))
+    data = load_dataset(_source(dataset or budget.dataset), _data_dir(data_dir), _path(relations))
     if len(data.relations) < 2:
         raise UserError(f"'{data.name}' has one relation, and training needs two or more.")
     everything = Split("seeded", 0, seen=tuple(data.relations), dev=(), test=())
@@ -105,10 +106,15 @@ def train(
         note = "The suite '%s' trains on %d of the %d rows. --suite small-full takes them all."
         logging.getLogger(__name__).warning(note, budget.name, len(rows), len(data))
 
-    keep_freed_memory()
     models = entrant.find_models(find_model)
+    if save is not None:
+        saving.claim_folder(Path(save))
     stack = Stack(entrant.recipe, models, here, seen=rows.relations, seed=seed)
-    training.train(stack, stack.objectives(rows), here, seed, progress=progress)
+    with here.current():
+        training.train(stack, stack.objectives(rows), here, seed, progress=progress)
+    if shortened := stack.take_shortened():
+        note = "Rows shortened around their entities, over all epochs: %d."
+        logging.getLogger(__name__).warning(note, shortened)
     if save is not None:
         saving.save(stack, Path(save))
     return Predictor(stack)
@@ -116,6 +122,11 @@ def train(
 
 def _many(value: T | Sequence[T]) -> Sequence[T]:
     return [value] if isinstance(value, int | str | Path) else value
+
+
+def _source(dataset: Place) -> str:
+    """A `Path` is never taken for a dataset's name."""
+    return str(dataset.absolute()) if isinstance(dataset, Path) else dataset
 
 
 def _path(place: Place | None) -> Path | None:

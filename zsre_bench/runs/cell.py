@@ -109,9 +109,9 @@ def run_cell(
         )
 
         score = stack.scorer(test.relations)
-        shortened_before = stack.shortened
+        stack.take_shortened()
         predicted = score(test.examples).argmax(1).tolist()  # also the warm-up for timing
-        shortened = stack.shortened - shortened_before
+        shortened = stack.take_shortened()
 
         sample = test.examples[: cell.suite.timed_sentences]
         seconds = median(_timed(stack, lambda: score(sample)) for _ in range(_TIMING_REPEATS))

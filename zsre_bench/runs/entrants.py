@@ -1,13 +1,15 @@
 """A method as it enters a suite: parts, options and models resolved, and named for its row."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from pydantic import JsonValue
 
 from zsre_bench.data.tasks import Task
 from zsre_bench.engine.hub import ModelFiles
-from zsre_bench.errors import UserError
+from zsre_bench.errors import UserError, unknown
 from zsre_bench.hashing import digest
 from zsre_bench.methods.discovery import Plugin
 from zsre_bench.methods.recipe import Recipe, compose
@@ -76,13 +78,21 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
             f"The suite '{suite.name}' gives every method the same epochs, so "
             f"{method.plugin.path} needs an option `epochs: int` that it passes to its Stage."
         )
-    entry = suite.methods.get(recipe.method, MethodEntry())
+    entries = [suite.methods.get(name, MethodEntry()) for name in (recipe.method, recipe.name)]
+    options = {**entries[0].options, **entries[1].options}
+    for option in options:
+        if (name := option.partition(".")[0]) not in plugins:
+            raise unknown(f"plugin in the suite's option {option}:", name, plugins)
+    for name in suite.methods.keys() - plugins.keys():
+        if get_close_matches(name, [recipe.method], cutoff=0.8) and name.isidentifier():
+            note = "The suite's entry '%s' names no plugin, so '%s' runs without it."
+            logging.getLogger(__name__).warning(note, name, recipe.method)
     shared = {f"{recipe.method}.{k}": v for k, v in budget.items() if k in method.options}
-    standard = recipe.with_options(shared).with_options(entry.options)
+    standard = recipe.with_options(shared).with_options(options)
     recipe = standard.with_options(settings.options)
 
     changes = {k: v for k, v in recipe.options.items() if v != standard.options[k]}
-    standard_models = {**suite.models, **entry.models}
+    standard_models = {**suite.models, **entries[0].models, **entries[1].models}
     models = {}
     for role in sorted(recipe.roles):
         if not (name := settings.models.get(role) or standard_models.get(role)):

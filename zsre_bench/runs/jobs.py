@@ -2,19 +2,21 @@
 
 import gc
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from filelock import FileLock, Timeout
 
-from zsre_bench.engine.cpu_kernels import keep_freed_memory
+from zsre_bench.engine.allocator import release_freed_memory
 from zsre_bench.engine.device import pick_device
 from zsre_bench.errors import UserError
 from zsre_bench.methods.loading import describe_failure
 from zsre_bench.records.schema import Record
 from zsre_bench.records.store import Store
+from zsre_bench.report.rows import row_identity
 from zsre_bench.runs.cell import Cell, run_cell
+from zsre_bench.runs.provenance import describe_data
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,11 @@ def attempt(
         # The system frees the lock when its process dies, so `kill -9` leaves none behind.
         with FileLock(work.with_suffix(".lock"), blocking=wait):
             if found := store.find(cell.key):
-                return adopt(found, cell, store)
-            keep_freed_memory()
-            here = pick_device(device, cell.precision)
-            record = run_cell(cell, here, checkpoint=work / "state.safetensors", progress=progress)
+                record = _adopt(found, cell)
+            else:
+                here, state = pick_device(device, cell.precision), work / "state.safetensors"
+                with here.current():
+                    record = run_cell(cell, here, checkpoint=state, progress=progress)
             store.save(record)
             shutil.rmtree(work, ignore_errors=True)
             return record
@@ -60,24 +63,41 @@ def attempt(
         return Failure(describe_failure(error, plugins))
     finally:
         gc.collect()  # a method's parts refer to one another, and hold a whole model
+        release_freed_memory()
 
 
-def finished(cells: Iterable[Cell], store: Store) -> Iterator[tuple[Cell, Record | None]]:
-    """Each cell with a record of its key, if there is one; best, one under its own names."""
-    records: dict[object, Record] = {}
-    for r in store.records():
-        records[r.key] = records[r.key, r.suite, r.dataset, r.method] = r
+def finished(cells: Iterable[Cell], store: Store) -> list[tuple[Cell, Record | None]]:
+    """Each cell with the record that it would reuse. Nothing is written."""
+    by_key: dict[str, Record] = {}
+    shown: dict[Hashable, Record] = {}
+    for record in sorted(store.records(), key=lambda record: record.created):
+        by_key[record.key] = shown[_place(record)] = record
+    pairs = []
     for cell in cells:
-        exact = records.get((cell.key, cell.suite.name, cell.task.dataset, cell.entrant.name))
-        yield cell, exact or records.get(cell.key)
+        if found := by_key.get(cell.key):
+            found = _adopt(found, cell)
+            newest = shown.get(_place(found))
+            if newest and newest.key == cell.key:
+                found = _adopt(newest, cell)
+            else:  # an edit was undone, and this result takes its row back
+                found = found.model_copy(update={"created": datetime.now(UTC)})
+        pairs.append((cell, found))
+    return pairs
 
 
-def adopt(record: Record, cell: Cell, store: Store) -> Record:
-    """Names are no part of a key, so a result that was made under other names is filed again."""
-    names = {"suite": cell.suite.name, "dataset": cell.task.dataset, "method": cell.entrant.name}
-    if any(getattr(record, field) != name for field, name in names.items()):
-        data = record.data.model_copy(update={"splits_expected": cell.suite.splits})
-        changes = {"command": cell.command, "created": datetime.now(UTC), "data": data}
-        record = record.model_copy(update=names | changes)
-        store.save(record)
-    return record
+def _place(r: Record) -> Hashable:
+    return (row_identity(r), r.split, r.seed)
+
+
+def _adopt(record: Record, cell: Cell) -> Record:
+    """Names are no part of a key, so a result that was made under others gets this cell's."""
+    measured = {"dataset_rows", "train_rows", "test_rows_shortened"}
+    counted = record.data.model_dump(include=measured)
+    changes = {
+        "suite": cell.suite.name,
+        "dataset": cell.task.dataset,
+        "method": cell.entrant.name,
+        "command": cell.command,
+        "data": describe_data(cell.task, cell.suite).model_copy(update=counted),
+    }
+    return record.model_copy(update=changes)

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import torch
 from pydantic import RootModel
-from sentence_transformers import SentenceTransformer
 from transformers import PreTrainedConfig
 
 from zsre_bench.config import Model, read_yaml
@@ -16,7 +15,6 @@ from zsre_bench.data.datasets import Dataset
 from zsre_bench.data.examples import Subset
 from zsre_bench.data.splits import make_split
 from zsre_bench.data.tasks import make_task
-from zsre_bench.engine.cpu_kernels import keep_freed_memory
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.engine.inference_copy import inference_copy
@@ -78,7 +76,6 @@ def measure_speed(
 def _measure(
     alignre: Entrant, files: ModelFiles, rows: Subset, device: Device, rounds: int
 ) -> Speed:
-    keep_freed_memory()  # it acts on the whole process, so the baselines gain from it too
     # Prototypes are built outside the timings, so the encoder may stand in for their model.
     models = dict.fromkeys(alignre.model_names, files)
     stack, learner = (Stack(alignre.recipe, models, device, seen=rows.relations) for _ in range(2))
@@ -94,7 +91,7 @@ def _measure(
     score = stack.scorer(rows.relations)
     prototypes = learner.prototypes(rows.relations)
     plain = PlainLoop(files, device.name, batch_size)
-    library = SentenceTransformer(str(files.path), device=device.name).to(device.dtype)
+    library = files.load_sentence_transformer(device.name).to(device.dtype)
     texts = [f" {plain.tokenizer.sep_token} ".join(text_pair(e)) for e in rows.examples]
     pieces = fmean(map(len, plain.tokenizer(texts)["input_ids"]))
     multiply, multiply_flops = _largest_product(device)

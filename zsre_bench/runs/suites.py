@@ -22,7 +22,10 @@ class Budget(Model):
 
 
 class MethodEntry(Model):
-    """For one method and its variants. Options are written `plugin.option`."""
+    """For a method and its variants, or for one variant such as `ceda+mean`.
+
+    Options are written `plugin.option`.
+    """
 
     models: dict[str, str] = Field(default_factory=dict)
     options: dict[str, JsonValue] = Field(default_factory=dict)
