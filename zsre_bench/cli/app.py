@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import io
 import logging
 import sys
 
@@ -29,6 +30,8 @@ app.command(rich_help_panel="Your own data")(own_data.predict)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a "±" must not end a run in an ASCII locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("zsre_bench").addHandler(WarningHandler())
     try:
         app(prog_name="zsre-bench")

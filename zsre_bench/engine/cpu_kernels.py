@@ -1,6 +1,5 @@
 """Stand-ins for the stock operators that dominate a CPU profile. The mathematics is the same."""
 
-
 import torch
 from torch import Tensor, nn
 

@@ -78,21 +78,13 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
             f"The suite '{suite.name}' gives every method the same epochs, so "
             f"{method.plugin.path} needs an option `epochs: int` that it passes to its Stage."
         )
-    entries = [suite.methods.get(name, MethodEntry()) for name in (recipe.method, recipe.name)]
-    options = {**entries[0].options, **entries[1].options}
-    for option in options:
-        if (name := option.partition(".")[0]) not in plugins:
-            raise unknown(f"plugin in the suite's option {option}:", name, plugins)
-    for name in suite.methods.keys() - plugins.keys():
-        if get_close_matches(name, [recipe.method], cutoff=0.8) and name.isidentifier():
-            note = "The suite's entry '%s' names no plugin, so '%s' runs without it."
-            logging.getLogger(__name__).warning(note, name, recipe.method)
+    entry = _entry_for(recipe, suite, plugins)
     shared = {f"{recipe.method}.{k}": v for k, v in budget.items() if k in method.options}
-    standard = recipe.with_options(shared).with_options(options)
+    standard = recipe.with_options(shared).with_options(entry.options)
     recipe = standard.with_options(settings.options)
 
     changes = {k: v for k, v in recipe.options.items() if v != standard.options[k]}
-    standard_models = {**suite.models, **entries[0].models, **entries[1].models}
+    standard_models = {**suite.models, **entry.models}
     models = {}
     for role in sorted(recipe.roles):
         if not (name := settings.models.get(role) or standard_models.get(role)):
@@ -105,3 +97,17 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
             changes[f"models.{role}"] = name
     changes |= {f"run.{name}": True for name in settings.run.departures}
     return Entrant(recipe, models, settings.run, changes)
+
+
+def _entry_for(recipe: Recipe, suite: Suite, plugins: Mapping[str, Plugin]) -> MethodEntry:
+    """The suite's entry for the method, overlaid with any for this variant of it."""
+    method, variant = (suite.methods.get(n, MethodEntry()) for n in (recipe.method, recipe.name))
+    options = method.options | variant.options
+    for option in options:
+        if (plugin := option.partition(".")[0]) not in plugins:
+            raise unknown(f"plugin in the suite's option {option}:", plugin, plugins)
+    strangers = [name for name in suite.methods if name.isidentifier() and name not in plugins]
+    for name in get_close_matches(recipe.method, strangers, cutoff=0.8):
+        note = "The suite's entry '%s' names no plugin, so '%s' runs without it."
+        logging.getLogger(__name__).warning(note, name, recipe.method)
+    return MethodEntry(models=method.models | variant.models, options=options)

@@ -2,18 +2,23 @@
 
 import logging
 import shutil
+import subprocess
+import time
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
+from typing import Any
 
 from zsre_bench.engine.device import DTYPES, Device, pick_device
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.locations import cache_dir
 from zsre_bench.records.store import Store
 from zsre_bench.runs.cell import Cell
-from zsre_bench.runs.jobs import Busy, Failure, Outcome, attempt
+from zsre_bench.runs.jobs import Failure, Outcome, attempt
 from zsre_bench.runs.settings import SlurmOptions
 
-_POLL_SECONDS = 2
+_JOB_NAME = "zsre-bench"
+_POLL_SECONDS = 10
 
 
 def job_device(options: SlurmOptions, precision: str) -> Device:
@@ -40,7 +45,7 @@ def run_on_slurm(
     # submitit pickles its jobs, so they go to the user's own cache and never to a shared --out.
     executor = submitit.SlurmExecutor(cache_dir() / "slurm" / "%A")
     parameters = {
-        "job_name": "zsre-bench",
+        "job_name": _JOB_NAME,
         "partition": options.partition,
         "account": options.account,
         "qos": options.qos,
@@ -64,11 +69,34 @@ def run_on_slurm(
         jobs[0].job_id.partition("_")[0],
     )
 
-    by_job = {job.job_id: cell for job, cell in zip(jobs, cells, strict=True)}
-    for job in submitit.helpers.as_completed(jobs, poll_frequency=_POLL_SECONDS):
-        try:
-            outcome = job.result()
-        except (submitit.core.utils.UncompletedJobError, submitit.core.utils.FailedJobError):
-            outcome = Failure(f"Job {job.job_id} ended as {job.state}. See {job.paths.stderr}.")
-        assert not isinstance(outcome, Busy), "a job waits for its cell"
-        yield by_job[job.job_id], outcome
+    # submitit asks the accounting database how jobs fare, and waits forever on a cluster that
+    # has none. The queue is always there.
+    waiting = dict(zip(jobs, cells, strict=True))
+    queued = {job.job_id for job in jobs}
+    while waiting:
+        before, queued = queued, _queued_jobs(otherwise=queued)
+        for job in list(waiting):
+            # A shared file system may show a result late, so a job must be gone twice.
+            if job.paths.result_pickle.exists() or job.job_id not in before | queued:
+                yield waiting.pop(job), _outcome(job)
+        time.sleep(_POLL_SECONDS if waiting else 0)
+
+
+def _queued_jobs(otherwise: set[str]) -> set[str]:
+    command = ["squeue", "--noheader", "--array", "--all", "--name", _JOB_NAME, "--format", "%i"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    return otherwise if answer.returncode else set(answer.stdout.split())
+
+
+def _outcome(job: Any) -> Outcome:
+    from submitit.core.utils import FailedJobError, UncompletedJobError
+
+    job.paths.submitted_pickle.unlink(missing_ok=True)  # it holds the cell's rows
+    with suppress(FailedJobError, UncompletedJobError):
+        if job.paths.result_pickle.exists():
+            outcome: Outcome = job.result()
+            return outcome
+    return Failure(
+        f"Job {job.job_id} ended without a result, as when it runs out of time or memory. "
+        f"See {job.paths.stderr}."
+    )
