@@ -56,3 +56,12 @@ def test_what_cannot_be_loaded_says_why(suite, write):
     write("model/model.json", json.dumps({"format_version": 2}))
     with pytest.raises(UserError, match="newer format"):
         zsre_bench.load("model")
+
+
+def test_a_model_saved_in_format_1_still_opens_and_predicts_the_same():
+    """The folder is a tiny random model. Never regenerate it: users have ones like it."""
+    model = zsre_bench.load(Path(__file__).with_name("saved_format_1"), precision="fp32")
+    row = {"text": "Pesto is made with basil.", "head": "basil", "tail": "Pesto"}
+    [found] = model.predict([row], {"ingredient": "is made with", "river": None}, top_k=2)
+    expected = {"river": 0.00122, "ingredient": -0.02618}
+    assert {c.relation: c.score for c in found.top} == pytest.approx(expected, abs=1e-4)
