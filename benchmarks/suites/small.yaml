@@ -10,7 +10,7 @@ models:
   extractor: google-t5/t5-small
   llm: google/flan-t5-small
 budget: {epochs: 1, batch_size: 32, learning_rate: 1.0e-4, warmup: 0.1, decay: true}
-# Each learning rate is the best of 3e-5, 1e-4 and 3e-4 on tuning splits: see docs/protocol.md.
+# Each learning rate below is the best of 3e-5, 1e-4 and 3e-4 on a tuning split: see docs/protocol.md.
 methods:
   alignre:
     options: {alignre.learning_rate: 1.0e-4}
@@ -18,5 +18,11 @@ methods:
     options: {ceda.learning_rate: 3.0e-4}
   zsbert:
     options: {zsbert.learning_rate: 3.0e-4}
+  rbert:
+    options: {rbert.learning_rate: 3.0e-5}
+  rematching:
+    options: {rematching.learning_rate: 3.0e-4}
+  emma:
+    options: {emma.learning_rate: 3.0e-4}
   relationprompt:
     options: {relationprompt.samples: 40}  # as many as a seen relation has rows
