@@ -142,7 +142,7 @@ def _items(place: str, content: Any) -> Iterator[_Item]:
 
 def _relation(key: str | None, value: Any) -> Relation:
     if isinstance(value, Relation):
-        return value
+        return replace(value, aliases=tuple(value.aliases))
     if isinstance(value, Mapping):
         fields = {field_name(name): item for name, item in value.items()}
         if key is None and len(value) == 1 and not fields.keys() & {*_IDS, *_LABELS}:

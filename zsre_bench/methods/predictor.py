@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -39,6 +40,8 @@ class Predictor:
 
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
+        # Prototypes can take longer than a few sentences, and callers tend to repeat relations.
+        self._scorer = lru_cache(maxsize=1)(stack.scorer)
 
     def predict(
         self,
@@ -69,7 +72,7 @@ class Predictor:
         if isinstance(examples, Example | Mapping | str):
             raise UserError("Pass a list of examples, even for one.")
         candidates = self._usable(as_relations(relations))
-        score = self._stack.scorer(candidates)
+        score = self._scorer(tuple(candidates))
         self._stack.take_shortened()
         rows = (_as_example(number, example) for number, example in enumerate(examples, 1))
         while chunk := list(islice(rows, CHUNK)):
