@@ -27,6 +27,11 @@ def read_yaml(path: Path, model: type[M]) -> M:
         raise UserError(f"{path}: {explain(error)}") from error
 
 
+def has_other_format(error: ValidationError) -> bool:
+    """Whether a file's `format_version` is one that this version does not know."""
+    return any(problem["loc"] == ("format_version",) for problem in error.errors())
+
+
 def explain(error: ValidationError) -> str:
     """The first problem, on one line."""
     first = error.errors()[0]

@@ -101,7 +101,7 @@ def _download(name: str, relations: list[Relation] | None) -> Dataset:
         relations = as_relations(fetch(card.relations))
     if card.entity_types and relations:
         relations = with_entity_types(relations, fetch(card.entity_types))
-    # The checksums vouch for these files, and Wiki-ZSL names some entities unlike their words.
+    # The checksums vouch for these files, and Wiki-ZSL may name entities unlike their words.
     files = [read_entries(fetch(file), check_names=False) for file in card.examples]
     return Dataset.of(name, (entry for file in files for entry in file), relations)
 

@@ -23,6 +23,10 @@ class Device:
     name: str
     precision: str
 
+    def __post_init__(self) -> None:
+        if self.precision not in DTYPES:
+            raise unknown("precision", self.precision, ["auto", *DTYPES])
+
     @property
     def kind(self) -> str:
         return self.name.partition(":")[0]
@@ -95,8 +99,6 @@ def pick_device(name: str = "auto", precision: str = "auto") -> Device:
             raise UserError(f"There is no {name}: the GPUs here are numbered 0 to {count - 1}.")
     if precision == "auto":
         precision = _fastest_precision(name)
-    if precision not in DTYPES:
-        raise unknown("precision", precision, ["auto", *DTYPES])
     if precision == "fp16" and kind != "cuda":
         raise UserError("fp16 needs a CUDA GPU. Use --precision bf16 or fp32.")
     return Device(name, precision)

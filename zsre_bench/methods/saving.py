@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from zsre_bench.atomic import write_text
-from zsre_bench.config import Model, explain
+from zsre_bench.config import Model, explain, has_other_format
 from zsre_bench.data.examples import Relation
 from zsre_bench.engine.checkpoint import save_tensors, weights_of
 from zsre_bench.engine.device import pick_device
@@ -116,7 +116,7 @@ def _read_manifest(folder: Path) -> Manifest:
     except OSError as error:
         raise UserError(f"{folder} is not a model that `zsre-bench train` saved.") from error
     except ValidationError as error:
-        if any(problem["loc"] == ("format_version",) for problem in error.errors()):
+        if has_other_format(error):
             raise UserError(f"{folder} has a newer format. Upgrade zsre-bench.") from error
         raise UserError(f"{folder / _MANIFEST} is damaged: {explain(error)}.") from error
 

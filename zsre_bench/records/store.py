@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from zsre_bench.atomic import write_text
-from zsre_bench.config import explain
+from zsre_bench.config import explain, has_other_format
 from zsre_bench.records.schema import Record
 
 _LARGEST_RECORD = 2**24  # bytes; a record of a million test rows is a tenth of this
@@ -76,6 +76,6 @@ def _read(path: Path) -> Record:
     except OSError as error:
         raise ValueError(error.strerror) from error
     except ValidationError as error:
-        if any(problem["loc"] == ("format_version",) for problem in error.errors()):
+        if has_other_format(error):
             raise ValueError("its format is newer than this zsre-bench; upgrade") from error
         raise ValueError(f"it is not a whole record ({explain(error)})") from error

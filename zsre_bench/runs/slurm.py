@@ -9,8 +9,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from zsre_bench.engine.device import DTYPES, Device, pick_device
-from zsre_bench.errors import UserError, unknown
+from zsre_bench.engine.device import Device, pick_device
+from zsre_bench.errors import UserError
 from zsre_bench.locations import cache_dir
 from zsre_bench.records.store import Store
 from zsre_bench.runs.cell import Cell
@@ -29,8 +29,6 @@ def job_device(options: SlurmOptions, precision: str) -> Device:
         raise UserError("--slurm needs sbatch and srun on the PATH. Run it on a login node.")
     if not options.gpus:
         return pick_device("cpu", precision)
-    if precision not in ("auto", *DTYPES):
-        raise unknown("precision", precision, ["auto", *DTYPES])
     return Device("cuda:0", "bf16" if precision == "auto" else precision)
 
 
