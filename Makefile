@@ -20,6 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/zsre-bench leaderboard --out leaderboards --check
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

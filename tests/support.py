@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -171,3 +172,16 @@ def make_record(method="a", split=0, seed=0, f1=50.0, minute=0, revision="0", da
             **changes,
         }
     )
+
+
+def save_rows(changes=None, /, **f1_by_split):
+    """Made-up records in ./results, with each method's F1 on splits 0, 1 and so on."""
+    from zsre_bench.records.store import Store
+
+    for method, scores in f1_by_split.items():
+        for split, f1 in enumerate(scores):
+            Store(Path("results")).save(make_record(method, split, f1=f1, **(changes or {})))
+
+
+def svg_texts(path):
+    return [node.text for node in ElementTree.parse(path).iterfind(".//{*}text")]

@@ -18,6 +18,7 @@ entity_types:
   commit: 7f267afd5fcf3e94318d9d104bd7d47fb7cd19fb
   path: data/fewrel/relation_description/relation_description_addsynonym_processed.json
   blob: 2499d449096a6acf7e48c08036835ca13f715e54
+transfer: fewrel-pubmed
 # The five splits of Zhao et al. (2023) for each m, as Wikidata property ids. All other relations are seen.
 splits:
   5:

@@ -3,12 +3,13 @@ train_rows: 40
 test_rows: 200
 models:
   encoder: google-bert/bert-base-uncased
-  prototype_encoder: sentence-transformers/all-mpnet-base-v2  # a stand-in for stsb-bert-base
+  prototype_encoder: sentence-transformers/all-mpnet-base-v2
   reranker: google-bert/bert-base-uncased
   nli: facebook/bart-large-mnli
   generator: openai-community/gpt2
   extractor: facebook/bart-base
   llm: google/flan-t5-base
+stand_ins: {prototype_encoder: sentence-transformers/stsb-bert-base}
 budget: {epochs: 1, batch_size: 32, learning_rate: 3.0e-5, warmup: 0.1, decay: true}
 methods:
   relationprompt:

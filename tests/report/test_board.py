@@ -1,22 +1,26 @@
 import html
 import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-from support import REPOSITORY, make_record
+from support import REPOSITORY, make_record, save_rows, svg_texts, trivial
 
+import zsre_bench
 from zsre_bench.records.store import Store
 from zsre_bench.report.metrics import macro_scores
 
 
-@pytest.mark.parametrize("name", ["a|b", "<b>", "=1+1", "007", "*x* _y_ [z](w) `v` &amp; \\"])
-def test_a_name_stays_text_in_markdown(cli, name):
-    Store(Path("results")).save(make_record(name))
+@pytest.mark.parametrize("name", ["a|b", "<b>", "=1+1", "007", "$a$", "_*x* [z](w) `v` &amp; \\"])
+def test_a_name_stays_text_in_markdown_and_plots(cli, name):
+    save_rows(**{name: [1, 2], "other": [3, 4]})
     cli("leaderboard")
     page = MarkdownIt().enable("table").render(Path("results/small-fewrel.md").read_text())
     assert f">{html.escape(name)}</td>" in page
+    assert name in svg_texts("results/plots/small-fewrel.m2-time.svg")
 
 
 def test_an_all_rows_board_says_how_many_rows_its_copy_had(cli):
@@ -39,13 +43,70 @@ def test_a_users_own_readme_is_not_overwritten(cli, write):
     assert readme.read_text() == "mine"
 
 
-def test_the_committed_pages_and_scores_follow_from_the_committed_records(cli):
-    committed = REPOSITORY / "leaderboards"
-    shutil.copytree(committed / "records", "results/records")
-    assert not cli("leaderboard").err
-    rebuilt, kept = (
-        {p.name: p.read_text() for p in Path(d).glob("*.md")} for d in ("results", committed)
-    )
-    assert rebuilt == kept
-    for record in Store(committed).records():
+def test_the_committed_scores_follow_from_the_committed_predictions():
+    records = Store(REPOSITORY / "leaderboards").records()
+    assert records
+    for record in records:
         assert macro_scores(*record.predictions.unpack(), record.m) == record.scores
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: save_rows(a=[10, 21]),
+        lambda: Path("results/README.md").write_text(Path("results/README.md").read_text() + "x"),
+        lambda: next(Path("results/plots").iterdir()).unlink(),
+        lambda: shutil.copy("results/small-fewrel.md", "results/gone.md"),
+    ],
+)
+def test_check_fails_on_any_difference_and_writes_nothing(cli, change):
+    def files():
+        return {path: path.read_bytes() for path in Path("results").rglob("*.*") if path.is_file()}
+
+    save_rows(a=[10, 20], b=[30, 50])
+    cli("leaderboard")
+    assert cli("leaderboard", "--check").code == 0
+    change()
+    before, result = files(), cli("leaderboard", "--check")
+    assert (result.code, files()) == (1, before)
+    assert "differs from what the records give" in result.err
+    cli("leaderboard")
+    assert cli("leaderboard", "--check").code == 0
+
+
+def test_a_lead_is_marked_only_where_its_interval_excludes_zero(cli):
+    save_rows(best=[90, 70], lucky=[80, 59.9], last=[40, 50])
+    cli("leaderboard")
+    page = Path("results/small-fewrel.md").read_text()
+    assert re.findall("▲ (\\d\\S+)", page) == ["10.05"]
+    assert "**80.00 ± 14.14**" in page
+    save_rows(lucky=[89, 50])
+    cli("leaderboard")
+    assert "**80" not in Path("results/README.md").read_text()
+
+
+def test_a_pages_commands_repeat_its_rows(cli, suite):
+    trivial("one"), trivial("two")
+    shutil.copy(suite, "tiny.yaml")
+    zsre_bench.run(["one", "two"], m=2, splits=[0, 1], seeds=[0, 3], suite=suite, plugins="plugins")
+    [command] = re.findall("(?m)^    zsre-bench (.*)", Path("results/tiny-demo.md").read_text())
+    assert "8 cells, 8 done" in cli(*shlex.split(command), "--plugins", "plugins", "--dry-run").out
+
+
+def test_only_times_that_compare_are_plotted_together(cli):
+    save_rows(a=[10, 20], b=[30, 50])
+    save_rows({"hardware": "a GPU"}, elsewhere=[1, 2])
+    save_rows({"shared": True}, crowded=[1, 2])
+    cli("leaderboard")
+    texts = set(svg_texts("results/plots/small-fewrel.m2-time.svg"))
+    assert texts & {"a", "b", "elsewhere", "crowded"} == {"a", "b"}
+
+
+def test_a_private_dataset_and_a_stand_in_model_are_marked(cli, suite, write):
+    content = Path(suite).read_text() + "stand_ins: {prototype_encoder: theirs}"
+    data = shutil.copytree(REPOSITORY / "benchmarks/demo", "mine")
+    zsre_bench.run(["alignre", "ceda"], m=2, suite=write("own.yaml", content), datasets=data)
+    page = Path("results/README.md").read_text()
+    assert re.findall(r"\| (\w+) ‡", page) == ["alignre"]
+    assert "stands in for the papers' theirs" in page
+    assert "not a public download" in page

@@ -185,8 +185,8 @@ def test_a_result_from_an_equal_suite_completes_a_row(suite, write):
     for name, rows, splits in (("one", 16, 1), ("two", 99, 2)):  # both caps take every row
         path = write(f"{name}.yaml", f"{{dataset: demo, test_rows: {rows}, splits: {splits}}}")
         zsre_bench.run("trivial", m=2, suite=path, plugins="plugins")
-    rows = [row.summary for row in make_rows(Store(Path("results")).records())]
-    assert [(row.suite, row.splits, row.complete) for row in rows] == [
+    rows = make_rows(Store(Path("results")).records())
+    assert [(row.newest.suite, len(row.data), row.complete) for row in rows] == [
         ("one", 1, True),
         ("two", 2, True),
     ]

@@ -19,9 +19,11 @@ app = typer.Typer(
 )
 app.command(cls=ListCommand)(run.run)
 app.command(cls=ListCommand)(run.tune)
-app.command(cls=ListCommand)(report.leaderboard)
 app.command("list", cls=ListCommand)(listing.list_everything)
 app.command(cls=ListCommand)(speed.speed)
+app.command(cls=ListCommand, rich_help_panel="Read the results")(report.leaderboard)
+app.command(rich_help_panel="Read the results")(report.compare)
+app.command(rich_help_panel="Read the results")(report.inspect)
 for command in (contribute.new, contribute.check, contribute.export, contribute.score):
     app.command(rich_help_panel="Add a method")(command)
 app.command(rich_help_panel="Your own data")(own_data.data)

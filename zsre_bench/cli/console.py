@@ -1,8 +1,11 @@
 """Printing. Users' text is never read as markup."""
 
+import io
 import logging
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -19,6 +22,15 @@ def complain(message: str) -> None:
 def waiting(message: str) -> AbstractContextManager[object]:
     """A spinner that leaves no trace, for a step that may have to download."""
     return err.status(message) if err.is_terminal else nullcontext()
+
+
+def data_output() -> TextIO:
+    """Standard output for a file format: UTF-8 in any locale, with line ends left alone."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="backslashreplace", newline="", line_buffering=True
+        )
+    return sys.stdout
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,13 +1,12 @@
 """Printing what `predict` gives: the input's fields, with the prediction added."""
 
 import csv
-import io
 import json
-import sys
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any
 
+from zsre_bench.cli.console import data_output
 from zsre_bench.data.example_formats import Entry
 from zsre_bench.data.files import field_name, guard_cell
 from zsre_bench.errors import UserError
@@ -38,7 +37,7 @@ def labelled(entry: Entry, prediction: Prediction, *, top: bool) -> Fields:
 
 
 def write_json_lines(rows: Iterator[Fields]) -> None:
-    output = _output()
+    output = data_output()
     for row in rows:
         output.write(json.dumps(row, ensure_ascii=False) + "\n")
     output.flush()
@@ -47,7 +46,7 @@ def write_json_lines(rows: Iterator[Fields]) -> None:
 def write_csv(rows: Iterator[Fields]) -> None:
     first = list(islice(rows, _ROWS_FOR_HEADER))
     columns = dict.fromkeys(name for row in first for name in row)
-    output = _output()
+    output = data_output()
     writer = csv.writer(output)
     writer.writerows([list(map(guard_cell, columns))] if first else [])
     for number, row in enumerate(chain(first, rows), 1):
@@ -64,11 +63,3 @@ def _cell(value: object) -> str:
     if value is None:
         return ""
     return guard_cell(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _output() -> TextIO:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors="backslashreplace", newline="", line_buffering=True
-        )
-    return sys.stdout

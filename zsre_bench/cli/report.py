@@ -2,70 +2,142 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Exit, Option
 
 from zsre_bench.cli import console, options
 from zsre_bench.errors import UserError
 
 if TYPE_CHECKING:
-    from zsre_bench.report.ablations import Ablation
-    from zsre_bench.report.rows import Table
+    from zsre_bench.records.store import Store
+
+Added = Annotated[list[Path] | None, Option(help="More folders of records to take in.")]
+Method = Annotated[str, Argument(help="A row's name, as the leaderboard gives it.")]
+OnlySuite = Annotated[str | None, Option(help="Only this suite.")]
+OnlyDataset = Annotated[str | None, Option("--dataset", "--datasets", help="Only this dataset.")]
+OnlyM = Annotated[int | None, Option(help="Only this number of unseen relations.")]
 
 
 def leaderboard(
     out: options.Out = options.RESULTS,
-    add: Annotated[list[Path] | None, Option(help="More folders of records to take in.")] = None,
-    format: Annotated[Literal["markdown", "json"], Option(help="What to print.")] = "markdown",
+    add: Added = None,
+    format: Annotated[
+        Literal["markdown", "json", "csv", "latex"],
+        Option(help="markdown writes the pages and plots; the others only print."),
+    ] = "markdown",
+    check: Annotated[
+        bool, Option("--check", help="Write nothing; fail if a page or plot is out of date.")
+    ] = False,
 ) -> None:
     """Rebuild the leaderboards from records."""
-    from zsre_bench.records.store import Store
-    from zsre_bench.report.board import read_tables, write_board
+    from zsre_bench.cli import printing
+    from zsre_bench.report import exports
+    from zsre_bench.report.board import outdated_files, read_tables, write_board
 
-    added = [Store(folder) for folder in add or ()]
-    for store in added or [Store(out)]:
-        if not store.root.is_dir():
-            raise UserError(f"There is no folder {store.root}. `zsre-bench run` writes records.")
-    if format == "json":
-        rows = [row.summary for table in read_tables([Store(out), *added]) for row in table.rows]
-        print(json.dumps([row.model_dump(mode="json") for row in rows], indent=1))
-    else:
-        print_tables(write_board(Store(out), added))
+    stores = _stores(out, add)
+    if check:
+        if format != "markdown":
+            raise UserError(f"--check is for the pages and plots; {format} is only printed.")
+        outdated = [path for path, _ in outdated_files(out, read_tables(stores))]
+        for path in outdated:
+            console.complain(f"{path} differs from what the records give.")
+        if outdated:
+            console.complain("Run the same command without --check to rebuild.")
+            raise Exit(1)
+        console.out.print(f"The leaderboards in {out} follow from their records.")
+    elif format == "markdown":
+        printing.print_tables(write_board(stores[0], stores[1:]))
         console.out.print(f"\nLeaderboards: {out / 'README.md'}")
+    else:
+        write = {"json": exports.as_json, "csv": exports.as_csv, "latex": exports.as_latex}[format]
+        console.data_output().write(write(read_tables(stores)))
 
 
-def print_tables(tables: Sequence[Table]) -> None:
-    from zsre_bench.report import formatting as show
-    from zsre_bench.report.pages import heading
+def compare(
+    first: Method,
+    second: Method,
+    suite: OnlySuite = None,
+    dataset: OnlyDataset = None,
+    m: OnlyM = None,
+    out: options.Out = options.RESULTS,
+    add: Added = None,
+) -> None:
+    """Give the paired difference of two methods over their shared splits, with a 95% interval."""
+    from zsre_bench.cli import printing
+    from zsre_bench.report.board import read_tables
+    from zsre_bench.report.comparison import difference
+    from zsre_bench.report.selection import select_rows
 
-    for table in tables:
-        console.print_table(
-            f"{table.sample.dataset}, {table.sample.suite} suite, {heading(table)}",
-            ["Method", "P", "R", "F1", "Inference", "Training"],
-            (
-                [
-                    s.method,
-                    show.score(s.precision),
-                    show.score(s.recall),
-                    show.score(s.f1, s.f1_sd),
-                    *show.times(s),
-                ]
-                for s in (row.summary for row in table.rows)
-            ),
-        )
-    if any(row.summary.shared_device for table in tables for row in table.rows):
-        console.out.print("\n† Timed while cells shared a device.")
-    if any(table.sample.dataset == "demo" for table in tables):
-        console.out.print("\nThe demo data is model-written: these scores are not a benchmark.")
+    tables = read_tables(_stores(out, add))
+    ours, theirs = (select_rows(tables, name, suite, dataset, m) for name in (first, second))
+    gaps = [
+        (row, gap)
+        for row in ours
+        for other in theirs
+        if row.setting == other.setting and (gap := difference(row, other))
+    ]
+    if not gaps:
+        raise UserError(f"'{first}' and '{second}' share no split of one suite and the same data.")
+    printing.print_differences(first, second, gaps)
 
 
-def print_ablation(ablation: Ablation, names: Sequence[str], tables: Sequence[Table]) -> None:
-    from zsre_bench.report.pages import ABLATION_HEADERS, ablation_cells, heading
+def inspect(
+    method: Method,
+    suite: OnlySuite = None,
+    dataset: OnlyDataset = None,
+    m: OnlyM = None,
+    split: Annotated[int | None, Option(show_default="the first")] = None,
+    seed: Annotated[int | None, Option(show_default="the first")] = None,
+    tuning: Annotated[bool, Option("--tuning", help="Look among the tuning splits.")] = False,
+    errors: Annotated[int, Option(min=0, help="How many confusions to show.")] = 8,
+    plot: Annotated[
+        Path | None, Option(help="Where the SVG goes.", show_default="named after the cell")
+    ] = None,
+    data: Annotated[
+        Path | None, Option(help="The dataset's file or folder, for sample errors.")
+    ] = None,
+    relations: options.Relations = None,
+    data_dir: options.DataDir = None,
+    out: options.Out = options.RESULTS,
+) -> None:
+    """Show one cell's scores by relation, its worst confusions and sample errors, and plot them."""
+    from zsre_bench.atomic import write_text
+    from zsre_bench.cli import printing
+    from zsre_bench.data.datasets import is_at_hand, load_dataset
+    from zsre_bench.records.store import record_name
+    from zsre_bench.report.board import read_tables
+    from zsre_bench.report.inspection import Inspection
+    from zsre_bench.report.selection import select_record, select_rows
 
-    for table in tables:
-        title = f"{ablation.summary}; {table.sample.dataset}, {heading(table)}"
-        console.print_table(title, ABLATION_HEADERS, ablation_cells(ablation, names, table))
+    if plot and plot.suffix.lower() != ".svg":
+        raise UserError(f"The plot is an SVG, so --plot must end in .svg, and {plot} does not.")
+    rows = select_rows(read_tables(_stores(out, None)), method, suite, dataset, m)
+    cell = Inspection(select_record(rows, split, seed, tuning=tuning))
+    confusions = cell.confusions(errors)
+    printing.print_inspection(cell, confusions)
+
+    source = str(data.absolute()) if data else cell.record.dataset
+    try:
+        if not (data or is_at_hand(source, data_dir)):
+            raise UserError(f"'{source}' is not at hand; give --data-dir or --data.")
+        examples = cell.examples(load_dataset(source, data_dir, relations), confusions)
+        printing.print_errors(cell, confusions, examples)
+    except UserError as error:
+        if data:
+            raise
+        console.out.print(f"\nNo sample errors: {error}")
+    plot = plot or Path(f"{record_name(cell.record)}.svg")
+    write_text(plot, cell.plot().svg())
+    console.out.print(f"\nConfusion plot: {plot}")
+
+
+def _stores(out: Path, add: Sequence[Path] | None) -> list[Store]:
+    from zsre_bench.records.store import Store
+
+    for folder in add or [out]:
+        if not folder.is_dir():
+            raise UserError(f"There is no folder {folder}. `zsre-bench run` writes records.")
+    return [Store(folder) for folder in (out, *(add or ()))]

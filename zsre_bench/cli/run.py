@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Exit, Option
 
 from zsre_bench.cli import console, options
-from zsre_bench.cli.report import print_ablation, print_tables
 from zsre_bench.errors import UserError
 
 Splits = Annotated[list[int] | None, Option(help="Split numbers.", show_default="the suite's")]
@@ -32,6 +31,9 @@ def run(
     datasets: Annotated[
         list[str] | None, Option(help="Names, files or folders.", show_default="fewrel")
     ] = None,
+    tracks: Annotated[
+        list[str] | None, Option(help="Harder tests: generalized, rejection, transfer.")
+    ] = None,
     relations: options.Relations = None,
     suite: options.Suite = None,
     settings: options.Set = None,
@@ -53,8 +55,9 @@ def run(
         raise UserError("Give --methods or --ablation. `zsre-bench list` shows both.")
     ablations = [load_ablation(name) for name in ablation or ()]
 
+    from zsre_bench.cli.printing import print_ablation, print_tables
     from zsre_bench.cli.session import Session
-    from zsre_bench.report.rows import make_tables
+    from zsre_bench.report.tables import make_tables
     from zsre_bench.runs.grid import Request
 
     request = Request(
@@ -63,6 +66,7 @@ def run(
         splits=splits or (),
         seeds=seeds or Request.seeds,
         datasets=datasets or (),
+        tracks=tracks or (),
         relations=relations,
         suite=suite,
         settings=options.parse_settings(settings),

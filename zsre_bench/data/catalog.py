@@ -24,6 +24,7 @@ class DatasetCard(Model):
     examples: tuple[RemoteFile, ...] = ()
     relations: RemoteFile | None = None
     entity_types: RemoteFile | None = None
+    transfer: str | None = None  # the dataset of the transfer track
     splits: dict[int, tuple[StandardSplit, ...]] = {}  # noqa: RUF012
 
 

@@ -95,6 +95,15 @@ def load_dataset(
     return Dataset.of(Path(os.path.abspath(path)).name, read_entries(examples), relations)  # noqa: PTH100
 
 
+def is_at_hand(name: str, data_dir: Path | None) -> bool:
+    """Whether `load_dataset` would find it with no download."""
+    card = catalog.dataset_card(name)
+    files = [file for file in (*card.examples, card.relations, card.entity_types) if file]
+    if name in catalog.local_folders(data_dir):
+        return True
+    return all(file.local_path.is_file() for file in files) if files else Path(name).exists()
+
+
 def _download(name: str, relations: list[Relation] | None) -> Dataset:
     card = catalog.dataset_card(name)
     if card.relations and relations is None:

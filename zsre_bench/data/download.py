@@ -28,6 +28,10 @@ class RemoteFile(Model):
     blob: str
 
     @property
+    def local_path(self) -> Path:
+        return cache_dir() / "downloads" / self.blob / Path(self.path).name
+
+    @property
     def url(self) -> str:
         host = os.environ.get("ZSRE_BENCH_MIRROR") or _HOST
         return f"{host.rstrip('/')}/{self.repository}/{self.commit}/{self.path}"
@@ -35,7 +39,7 @@ class RemoteFile(Model):
 
 def fetch(file: RemoteFile) -> Path:
     """The verified local copy, downloaded first if it is absent or damaged."""
-    path = cache_dir() / "downloads" / file.blob / Path(file.path).name
+    path = file.local_path
     if path.is_file() and blob_id(path.read_bytes()) == file.blob:
         return path
     try:

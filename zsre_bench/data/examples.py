@@ -1,7 +1,7 @@
 """The types that every reader produces and every method consumes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from math import inf
 from typing import NamedTuple
@@ -116,6 +116,9 @@ class Subset:
         return self.take(
             [n for n, r in enumerate(self.labels) if next(counters[r]) < (rows or inf)]
         )
+
+    def without_entity_types(self) -> "Subset":
+        return replace(self, relations=tuple(replace(r, entity_types=None) for r in self.relations))
 
     def __add__(self, other: "Subset") -> "Subset":
         """Both, where they share no relation."""

@@ -15,7 +15,8 @@ class Task:
 
     `hash` covers what this task uses. `common_hash` covers what every split of the dataset uses,
     so that a leaderboard can tell whether two splits came from the same data. Entity types are
-    hashed apart, because few methods read them.
+    hashed apart, because few methods read them. `held_back` counts the training rows that were
+    given up to the generalized track.
     """
 
     dataset: str
@@ -28,12 +29,10 @@ class Task:
     entity_types_hash: str | None
     dataset_rows: int
     test_rows_with_seen_sentence: int
+    held_back: int = 0
 
     def without_entity_types(self) -> "Task":
-        train, dev, test = (
-            replace(s, relations=tuple(replace(r, entity_types=None) for r in s.relations))
-            for s in (self.train, self.dev, self.test)
-        )
+        train, dev, test = (s.without_entity_types() for s in (self.train, self.dev, self.test))
         return replace(self, train=train, dev=dev, test=test, entity_types_hash=None)
 
 
@@ -41,9 +40,9 @@ def make_task(
     dataset: Dataset, split: Split, train_cap: int | None = None, test_cap: int | None = None
 ) -> Task:
     """Take at most so many rows per relation; dev relations get the test cap."""
-    train, train_hash = _subset(dataset, split, split.seen, train_cap)
-    dev, dev_hash = _subset(dataset, split, split.dev, test_cap)
-    test, test_hash = _subset(dataset, split, split.test, test_cap)
+    train, train_hash = subset_of(dataset, split, split.seen, train_cap)
+    dev, dev_hash = subset_of(dataset, split, split.dev, test_cap)
+    test, test_hash = subset_of(dataset, split, split.test, test_cap)
     common_cap = min(filter(None, (train_cap, test_cap)), default=None)
     relations = dataset.relations.values()
     seen_sentences = {example.words for example in train.examples}
@@ -66,9 +65,10 @@ def make_task(
     )
 
 
-def _subset(
-    dataset: Dataset, split: Split, names: Sequence[str], cap: int | None
+def subset_of(
+    dataset: Dataset, split: Split, names: Sequence[str], cap: int | None = None
 ) -> tuple[Subset, str]:
+    """The named relations with their rows, and a hash of both."""
     relations = tuple(_draw_aliases(dataset.relations[name], split) for name in names)
     label = {name: position for position, name in enumerate(names)}
     # Hash order mixes the relations, so that a row's place says nothing about its label.

@@ -104,6 +104,10 @@ class Stack(nn.Module):
 
         return score
 
+    def predict(self, rows: Subset) -> list[int]:
+        """The best of the rows' relations for each example. No part is shown the labels."""
+        return self.scorer(rows.relations)(rows.examples).argmax(1).tolist()
+
     def sentences(self, examples: Sequence[Example]) -> Sentences:
         [result] = self._call("encode_sentence", examples=examples)
         sentences = result if isinstance(result, Sentences) else Sentences(result)

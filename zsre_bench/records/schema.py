@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, Field, JsonValue, NonNegativeFloat, Positive
 
 from zsre_bench.config import Model
 from zsre_bench.data.splits import SplitKind
+from zsre_bench.data.tracks import TrackName
 
 # Raise this when a change to the core alters results: it is part of every key.
 PROTOCOL = 1
@@ -45,12 +46,16 @@ class ModelUsed(Model):
 
 
 class MethodUsed(Model):
-    """`hash` is equal for the records of one leaderboard row."""
+    """`hash` is equal for the records of one leaderboard row.
+
+    `stand_ins` gives, for a role, the paper's model in whose place the suite has another.
+    """
 
     hash: Hash
     external: bool = False
     parts: tuple[PartUsed, ...] = ()
     models: dict[str, ModelUsed] = Field(default_factory=dict)
+    stand_ins: dict[str, str] = Field(default_factory=dict)
     precision: str | None = None
     parameters: int | None = None
     traits: Traits
@@ -64,6 +69,7 @@ class DataUsed(Model):
     split_kind: SplitKind
     splits_expected: int
     test_relations: tuple[str, ...]
+    test_labels: tuple[str, ...] = ()
     dev_relations: tuple[str, ...]
     train_cap: int | None
     test_cap: int | None
@@ -73,6 +79,7 @@ class DataUsed(Model):
     test_rows: int
     test_rows_with_seen_sentence: int
     test_rows_shortened: int = 0
+    train_rows_held_back: int = 0
 
 
 class Scores(Model):
@@ -123,6 +130,14 @@ class Costs(Model):
     peak_gpu_memory_mb: int | None
 
 
+class TrackResult(Model):
+    """A harder test's figures, or the reason that it has none. `hash` covers its own rows."""
+
+    hash: Hash
+    figures: dict[str, Percent] = Field(default_factory=dict)
+    obstacle: str = ""
+
+
 class Record(Model):
     """`method` is the row's name, with any options that differ from the suite's."""
 
@@ -144,6 +159,13 @@ class Record(Model):
     costs: Costs | None = None
     versions: dict[str, str]
     predictions: Predictions
+    tracks: dict[TrackName, TrackResult] = Field(default_factory=dict)
+
+    def with_tracks_of(self, other: "Record") -> "Record":
+        """Only the tracks are taken over, so that adding one never changes the standard score."""
+        return self.model_copy(
+            update={"tracks": dict(sorted((self.tracks | other.tracks).items()))}
+        )
 
 
 def _little_endian(values: "array[int]") -> "array[int]":

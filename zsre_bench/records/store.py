@@ -3,7 +3,9 @@
 import logging
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -36,18 +38,16 @@ class Store:
         return records
 
     def find(self, key: str) -> Record | None:
-        """A record that `save` wrote for this key, perhaps in another process."""
+        """What `save` wrote for this key, perhaps in another process or under other names."""
+        found = []
         for path in self._files(f"-{key}.json"):
-            try:
-                return _read(path)
-            except ValueError:
-                continue
-        return None
+            with suppress(ValueError):
+                found.append(_read(path))
+        return reduce(Record.with_tracks_of, found) if found else None
 
     def save(self, record: Record) -> Path:
-        name = f"{file_name(record.method)}-m{record.m}-split{record.split}-seed{record.seed}"
         folder = self.root / "records" / file_name(record.suite) / file_name(record.dataset)
-        path = folder / f"{name}-{record.key}.json"
+        path = folder / f"{record_name(record)}.json"
         text = record.model_dump_json(indent=1) + "\n"
         if not (path.is_file() and path.read_bytes() == text.encode()):
             write_text(path, text)
@@ -61,6 +61,10 @@ class Store:
                 Path(folder, n) for n in names if n.endswith(ending) and not n.startswith(".")
             ]
         return sorted(paths)
+
+
+def record_name(r: Record) -> str:
+    return f"{file_name(r.method)}-m{r.m}-split{r.split}-seed{r.seed}-{r.key}"
 
 
 def file_name(text: str) -> str:

@@ -1,15 +1,16 @@
-"""Writing the leaderboard's files beside its records."""
+"""Writing the leaderboard's files beside its records, and checking them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from filelock import FileLock
 
 from zsre_bench.atomic import write_text
 from zsre_bench.records.store import Store
-from zsre_bench.report.pages import render_pages
-from zsre_bench.report.rows import Table, make_tables
+from zsre_bench.report.pages import render
+from zsre_bench.report.plots import Plot
+from zsre_bench.report.tables import Table, make_tables
 
 _STAMP = "<!-- Written by `zsre-bench leaderboard`. Edits are lost when it runs again. -->"
 
@@ -19,22 +20,38 @@ def read_tables(stores: Sequence[Store]) -> list[Table]:
 
 
 def write_board(store: Store, added: Sequence[Store] = ()) -> list[Table]:
-    """Rebuild the pages. The lock stops a slower run from replacing them with older ones."""
+    """Rebuild the files. The lock stops a slower run from replacing them with older ones."""
     store.work.mkdir(parents=True, exist_ok=True)
     with FileLock(store.work / "board.lock"):
         tables = read_tables([store, *added])
-        pages = render_pages(tables)
-        for name, text in pages.items():
-            path = store.root / name
-            if path.exists() and not _is_generated(path):
+        for path, content in outdated_files(store.root, tables):
+            if path.exists() and not _text(path).startswith(_STAMP):
                 logging.getLogger(__name__).warning("Left %s alone: it is not ours.", path)
-            else:
-                write_text(path, f"{_STAMP}\n\n{text}\n")
-        for path in store.root.glob("*.md"):
-            if path.name not in pages and _is_generated(path):
+            elif content is None:
                 path.unlink()
+            else:
+                picture = content.svg() if isinstance(content, Plot) else ""
+                write_text(path, _opening(content) + picture)
     return tables
 
 
-def _is_generated(path: Path) -> bool:
-    return path.read_bytes().startswith(_STAMP.encode())
+def outdated_files(root: Path, tables: Sequence[Table]) -> Iterator[tuple[Path, str | Plot | None]]:
+    """Each file that differs from what the tables give, with that content; None if it should go."""
+    files = {root / name: content for name, content in render(tables).items()}
+    for path, content in files.items():
+        text, opening = _text(path), _opening(content)
+        if not (text.startswith(opening) if isinstance(content, Plot) else text == opening):
+            yield path, content
+    for path in sorted([*root.glob("*.md"), *root.glob("plots/*.svg")]):
+        if path not in files and _text(path).startswith(_STAMP):
+            yield path, None
+
+
+def _opening(content: str | Plot) -> str:
+    """All of a page. Of a plot, what it shows: its bytes vary with matplotlib's version."""
+    body = f"<!-- {content.fingerprint} -->" if isinstance(content, Plot) else content
+    return f"{_STAMP}\n\n{body}\n"
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""

@@ -1,7 +1,7 @@
 """One cell: train, evaluate, time, and make its record."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,6 +10,7 @@ from statistics import median
 
 from zsre_bench.data.examples import Subset
 from zsre_bench.data.tasks import Task
+from zsre_bench.data.tracks import Track, TrackName
 from zsre_bench.engine.checkpoint import Checkpoint
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
@@ -18,8 +19,9 @@ from zsre_bench.engine.training import train
 from zsre_bench.hashing import digest
 from zsre_bench.methods.stack import Stack
 from zsre_bench.records.naming import setting_text
-from zsre_bench.records.schema import Costs, MethodUsed, Predictions, Record, Training
+from zsre_bench.records.schema import Costs, MethodUsed, Predictions, Record, TrackResult, Training
 from zsre_bench.report.metrics import macro_scores
+from zsre_bench.runs import tracks
 from zsre_bench.runs.entrants import Entrant
 from zsre_bench.runs.provenance import describe_data, library_versions
 from zsre_bench.runs.sharing import DeviceUse
@@ -37,14 +39,21 @@ class Cell:
     seed: int
     precision: str
     relations_file: str | None = None
+    tracks: tuple[Track, ...] = ()
 
     @cached_property
     def setup(self) -> MethodUsed:
-        return self.entrant.describe(self.models, self.precision, self.task)
+        stand_ins = {
+            role: original
+            for role, original in self.suite.stand_ins.items()
+            if role in self.models and self.entrant.model_names[role] == self.suite.models.get(role)
+        }
+        setup = self.entrant.describe(self.models, self.precision, self.task)
+        return setup.model_copy(update={"stand_ins": stand_ins})
 
     @cached_property
     def key(self) -> str:
-        """Equal for cells that must give the same result."""
+        """Equal for cells that must give the same result. Tracks only add to that result."""
         split = self.task.split
         return digest(self.setup.hash, self.task.hash, split.kind, split.number, self.seed)
 
@@ -55,23 +64,41 @@ class Cell:
     @property
     def llm_calls(self) -> int:
         recipe = self.entrant.recipe
-        return len(self.task.test) * recipe.cls.calls_per_sentence(self.m, recipe.parts[0].options)
+        passes = [(len(self.task.test), self.m)]
+        passes += [each for track in self.open_tracks for each in tracks.workload(track, self.task)]
+        options = recipe.parts[0].options
+        return sum(rows * recipe.cls.calls_per_sentence(m, options) for rows, m in passes)
 
     @property
-    def command(self) -> str:
+    def open_tracks(self) -> list[Track]:
+        return [track for track in self.tracks if not track.obstacle]
+
+    @property
+    def barred_tracks(self) -> dict[TrackName, TrackResult]:
+        """The results that are known with no training."""
+        barred = (track for track in self.tracks if track.obstacle)
+        return {t.name: TrackResult(hash=t.hash, obstacle=t.obstacle) for t in barred}
+
+    def is_answered_by(self, record: Record) -> bool:
+        """Whether a record with this cell's key also has its tracks."""
+        taken = {(name, result.hash) for name, result in record.tracks.items() if result.figures}
+        return taken >= {(track.name, track.hash) for track in self.open_tracks}
+
+    def command(self, track_names: Iterable[str]) -> str:
         suite = self.suite.name + ("" if self.suite.name in suite_names() else ".yaml")
         words = ["zsre-bench", "run", "--methods", self.entrant.recipe.name, "--suite", suite]
         words += ["--datasets", self.task.dataset, "--m", str(self.m)]
         words += ["--splits", str(self.task.split.number), "--seeds", str(self.seed)]
         words += ["--precision", self.precision] + ["--tuning"] * (self.task.split.kind == "tuning")
         words += ["--relations", self.relations_file] if self.relations_file else []
+        words += ["--tracks", names] if (names := ",".join(track_names)) else []
         for setting, value in self.entrant.changes.items():
             words += ["--set", f"{setting}={setting_text(value)}"]
         return shlex.join(words)
 
     def __str__(self) -> str:
         place = f"{self.task.dataset} m={self.m} split {self.task.split.number} seed {self.seed}"
-        return f"{self.entrant.name}, {place}"
+        return f"{self.entrant.name}, {place}" + ", with rows held back" * bool(self.task.held_back)
 
 
 def run_cell(
@@ -117,6 +144,8 @@ def run_cell(
         seconds = median(_timed(stack, lambda: score(sample)) for _ in range(_TIMING_REPEATS))
         prototype_seconds = _timed(stack, lambda: stack.scorer(test.relations))
 
+        results = {track.name: tracks.take(track, stack, task) for track in cell.open_tracks}
+
     return Record(
         key=cell.key,
         suite=cell.suite.name,
@@ -126,7 +155,7 @@ def run_cell(
         seed=cell.seed,
         method=cell.entrant.name,
         scores=macro_scores(test.labels, predicted, cell.m),
-        command=cell.command,
+        command=cell.command(results),
         created=datetime.now(UTC),
         setup=cell.setup.model_copy(update={"parameters": stack.parameter_count}),
         data=describe_data(task, cell.suite).model_copy(
@@ -149,6 +178,7 @@ def run_cell(
         ),
         versions=library_versions(),
         predictions=Predictions.pack(test.labels, predicted),
+        tracks=results,
     )
 
 
@@ -159,5 +189,4 @@ def _timed(stack: Stack, work: Callable[[], object]) -> float:
 
 
 def f1_on(stack: Stack, subset: Subset) -> float:
-    predicted = stack.scorer(subset.relations)(subset.examples).argmax(1).tolist()
-    return macro_scores(subset.labels, predicted, len(subset.relations)).f1
+    return macro_scores(subset.labels, stack.predict(subset), len(subset.relations)).f1

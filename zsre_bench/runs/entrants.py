@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from pydantic import JsonValue
 
 from zsre_bench.data.tasks import Task
+from zsre_bench.data.tracks import Track
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.hashing import digest
@@ -37,6 +38,27 @@ class Entrant:
         relations = [r for subset in (task.train, task.dev, task.test) for r in subset.relations]
         self.recipe.require_entity_types(relations, f"the dataset '{task.dataset}'")
         return task.without_entity_types() if self.recipe.cls.entity_types == "unused" else task
+
+    def prepare_track(self, track: Track) -> Track:
+        """The track as this method may see it, or with the reason that it cannot take it."""
+        if obstacle := track.obstacle or self._obstacle(track):
+            return Track(track.name, track.hash, obstacle=obstacle)
+        if self.recipe.cls.entity_types == "unused":
+            return replace(track, rows=track.rows.without_entity_types())
+        return track
+
+    def _obstacle(self, track: Track) -> str:
+        method = self.recipe.cls
+        if method.traits.trains_on_unseen_names and track.name == "rejection":
+            return "it has trained on the names of the relations that leave the candidates"
+        if method.traits.trains_on_unseen_names and track.name == "transfer":
+            return "it would have to train again, on the new relations' names"
+        if self.run.train_on_dev and track.name == "rejection":
+            return "it has trained on the dev relations, which set the threshold"
+        typed = all(relation.entity_types for relation in track.rows.relations)
+        if method.entity_types == "required" and not typed:
+            return "it needs entity types, which these relations lack"
+        return ""
 
     def find_models(self, find: Callable[[str], ModelFiles]) -> dict[str, ModelFiles]:
         models = {}

@@ -8,9 +8,9 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from zsre_bench.data import tracks
 from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.splits import DEV_RELATIONS, make_split
-from zsre_bench.data.tasks import Task, make_task
 from zsre_bench.engine.device import Device, pick_device
 from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.errors import UserError, unknown
@@ -33,6 +33,7 @@ class Request:
     splits: Sequence[int] = ()
     seeds: Sequence[int] = (0,)
     datasets: Sequence[str] = ()
+    tracks: Sequence[str] = ()
     relations: Path | None = None
     suite: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -63,17 +64,17 @@ def plan(request: Request, *, device: Device | None = None, dry: bool = False) -
     device = device or pick_device(request.device, request.precision)
     suite = choose_suite(request.suite, device)
     entrants, broken = _entrants(request, suite)
-    pairs = [
-        (entrant, entrant.prepare(task))
+    entries = [
+        (entrant, entrant.prepare(task), tuple(map(entrant.prepare_track, asked)))
         for splits in _tasks(request, suite)
         for entrant in entrants
-        for task in splits
+        for task, asked in splits
     ]
     find = cache(_identify_model if dry else find_model)
     relations = request.relations.name if request.relations else None
     cells = [
-        Cell(suite, task, entrant, entrant.find_models(find), seed, device.precision, relations)
-        for entrant, task in pairs
+        Cell(suite, task, who, who.find_models(find), seed, device.precision, relations, asked)
+        for who, task, asked in entries
         for seed in request.seeds
     ]
     distinct = {(cell.key, cell.task.dataset, cell.entrant.name): cell for cell in cells}
@@ -127,14 +128,21 @@ def _refuse_idle(settings: Settings, entrants: Sequence[Entrant]) -> None:
         raise unknown("model role", role, roles)
 
 
-def _tasks(request: Request, suite: Suite) -> list[list[Task]]:
-    """For each dataset and m, a task for each split."""
+def _tasks(request: Request, suite: Suite) -> list[list[tracks.Assignment]]:
+    """For each dataset and m, the tasks of all splits, each with its tracks."""
     if not all(0 <= number < 2**32 for number in (*request.splits, *request.seeds)):
         raise UserError("Splits and seeds are numbers from 0 to 2³² − 1.")
+    names = tracks.track_names(request.tracks)
     sources = dict.fromkeys(request.datasets or [suite.dataset])
     datasets = [load_dataset(name, request.data_dir, request.relations) for name in sources]
     if len({dataset.name for dataset in datasets}) < len(datasets):
         raise UserError("Two of the datasets have one name, and would share a leaderboard.")
+    targets = {
+        name: load_dataset(name, request.data_dir)
+        for dataset in datasets
+        if "transfer" in names and (name := dataset.card.transfer)
+    }
+    caps = (suite.train_rows, suite.test_rows)
     tasks = []
     for dataset, m in product(datasets, request.m):
         numbers = request.splits or range(suite.splits)
@@ -142,7 +150,8 @@ def _tasks(request: Request, suite: Suite) -> list[list[Task]]:
         if (dev := len(splits[0].dev)) < DEV_RELATIONS:
             note = "At m=%d, '%s' has room for %d dev relations in place of %d."
             _log.warning(note, m, dataset.name, dev, DEV_RELATIONS)
-        tasks.append([make_task(dataset, s, suite.train_rows, suite.test_rows) for s in splits])
+        target = targets.get(dataset.card.transfer or "")
+        tasks.append([a for s in splits for a in tracks.assign(names, dataset, target, s, *caps)])
     return tasks
 
 

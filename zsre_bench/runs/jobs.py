@@ -45,12 +45,13 @@ def attempt(
         store.work.mkdir(parents=True, exist_ok=True)
         # The system frees the lock when its process dies, so `kill -9` leaves none behind.
         with FileLock(work.with_suffix(".lock"), blocking=wait):
-            if found := store.find(cell.key):
-                record = _adopt(found, cell)
-            else:
+            record = store.find(cell.key)
+            if not (record and cell.is_answered_by(record)):
                 here, state = pick_device(device, cell.precision), work / "state.safetensors"
                 with here.current():
-                    record = run_cell(cell, here, checkpoint=state, progress=progress)
+                    fresh = run_cell(cell, here, checkpoint=state, progress=progress)
+                record = record.with_tracks_of(fresh) if record else fresh
+            record = _adopt(record, cell)
             store.save(record)
             shutil.rmtree(work, ignore_errors=True)
             return record
@@ -71,33 +72,36 @@ def finished(cells: Iterable[Cell], store: Store) -> list[tuple[Cell, Record | N
     by_key: dict[str, Record] = {}
     shown: dict[Hashable, Record] = {}
     for record in sorted(store.records(), key=lambda record: record.created):
-        by_key[record.key] = shown[_place(record)] = record
-    pairs = []
-    for cell in cells:
-        if found := by_key.get(cell.key):
-            found = _adopt(found, cell)
-            newest = shown.get(_place(found))
-            if newest and newest.key == cell.key:
-                found = _adopt(newest, cell)
-            else:  # an edit was undone, and this result takes its row back
-                found = found.model_copy(update={"created": datetime.now(UTC)})
-        pairs.append((cell, found))
-    return pairs
+        by_key[record.key] = by_key.get(record.key, record).with_tracks_of(record)
+        shown[_place(record)] = record
+
+    def reused(cell: Cell) -> Record | None:
+        if not ((found := by_key.get(cell.key)) and cell.is_answered_by(found)):
+            return None
+        newest = shown.get(_place(_adopt(found, cell)))
+        if newest and newest.key == cell.key:
+            return _adopt(newest.with_tracks_of(found), cell)
+        # An edit was undone, and this result takes its row back.
+        return _adopt(found, cell).model_copy(update={"created": datetime.now(UTC)})
+
+    return [(cell, reused(cell)) for cell in cells]
 
 
 def _place(r: Record) -> Hashable:
-    return (row_identity(r), r.split, r.seed)
+    return (row_identity(r), r.split, r.seed, r.data.train_rows_held_back > 0)
 
 
 def _adopt(record: Record, cell: Cell) -> Record:
     """Names are no part of a key, so a result that was made under others gets this cell's."""
     measured = {"dataset_rows", "train_rows", "test_rows_shortened"}
     counted = record.data.model_dump(include=measured)
+    tracks = dict(sorted((record.tracks | cell.barred_tracks).items()))
     changes = {
         "suite": cell.suite.name,
         "dataset": cell.task.dataset,
         "method": cell.entrant.name,
-        "command": cell.command,
+        "command": cell.command(tracks),
+        "tracks": tracks,
         "data": describe_data(cell.task, cell.suite).model_copy(update=counted),
     }
     return record.model_copy(update=changes)

@@ -18,6 +18,7 @@ def describe_data(task: Task, suite: Suite) -> DataUsed:
         split_kind=task.split.kind,
         splits_expected=suite.splits,
         test_relations=task.split.test,
+        test_labels=tuple(relation.label for relation in task.test.relations),
         dev_relations=task.split.dev,
         train_cap=suite.train_rows,
         test_cap=suite.test_rows,
@@ -26,6 +27,7 @@ def describe_data(task: Task, suite: Suite) -> DataUsed:
         dev_rows=len(task.dev),
         test_rows=len(task.test),
         test_rows_with_seen_sentence=task.test_rows_with_seen_sentence,
+        train_rows_held_back=task.held_back,
     )
 
 

@@ -32,7 +32,10 @@ class MethodEntry(Model):
 
 
 class Suite(Model):
-    """Rows are per relation; leaving them out takes all."""
+    """Rows are per relation; leaving them out takes all.
+
+    `stand_ins` gives, for a role, the paper's model that the suite's own replaces.
+    """
 
     name: str = ""
     summary: str = ""
@@ -42,6 +45,7 @@ class Suite(Model):
     test_rows: PositiveInt | None = None
     timed_sentences: PositiveInt = 256
     models: dict[str, str] = Field(default_factory=dict)
+    stand_ins: dict[str, str] = Field(default_factory=dict)
     budget: Budget = Field(default_factory=Budget)
     methods: dict[str, MethodEntry] = Field(default_factory=dict)
 

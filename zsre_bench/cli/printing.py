@@ -1,0 +1,91 @@
+"""Results as tables for the terminal."""
+
+from collections.abc import Sequence
+
+from zsre_bench.cli import console
+from zsre_bench.data.examples import Example
+from zsre_bench.report import formatting as show
+from zsre_bench.report.ablations import HEADERS, Ablation, outcomes
+from zsre_bench.report.comparison import Difference
+from zsre_bench.report.inspection import Inspection
+from zsre_bench.report.rows import FIGURES, Row
+from zsre_bench.report.tables import Table
+
+Pairs = Sequence[tuple[int, int]]
+
+
+def print_tables(tables: Sequence[Table]) -> None:
+    for table in tables:
+        headers = ["Method", *FIGURES[table.track].values()]
+        console.print_table(
+            f"{table.sample.dataset}, {table.sample.suite} suite, {table.heading}",
+            [*headers, "Note"] if table.track else [*headers, "Inference", "Training"],
+            (
+                [name, *show.figures(row), *([row.obstacle] if row.track else show.times(row))]
+                for name, row in table.by_name.items()
+            ),
+        )
+    if any(row.costs and row.costs.shared_device for table in tables for row in table.rows):
+        console.out.print("\n† Timed while cells shared a device.")
+    if any(table.sample.dataset == "demo" for table in tables):
+        console.out.print("\nThe demo data is model-written: these scores are not a benchmark.")
+
+
+def print_ablation(ablation: Ablation, names: Sequence[str], tables: Sequence[Table]) -> None:
+    for table in (table for table in tables if not table.track):
+        title = f"{ablation.summary}; {table.sample.dataset}, {table.heading}"
+        lines = ([each.label, *each.cells] for each in outcomes(ablation, names, table))
+        console.print_table(title, HEADERS, lines)
+
+
+def print_differences(first: str, second: str, gaps: Sequence[tuple[Row, Difference]]) -> None:
+    lines = []
+    for row, gap in gaps:
+        record, figure = row.newest, list(FIGURES[row.track].values())[-1]
+        lines.append(
+            [
+                f"{record.dataset}, {record.suite}, m = {record.m}",
+                f"{row.track} {figure}" if row.track else figure,
+                f"{len(gap.by_split)} {record.data.split_kind}",
+                show.difference(gap),
+                (first if gap.mean > 0 else second) if gap.resolved else "unresolved",
+                " ".join(f"{each:+.1f}" for each in gap.by_split.values()),
+            ]
+        )
+    headers = ["Board", "Figure", "Splits", "Difference [95% interval]", "Lead", "By split"]
+    console.print_table(f"{first} less {second}", headers, lines)
+
+
+def print_inspection(cell: Inspection, confusions: Pairs) -> None:
+    console.print_table(
+        f"{cell.title}; F1 {show.score(cell.record.scores.f1)}",
+        ["Relation", "Id", "Rows", "P", "R", "F1"],
+        (
+            [
+                cell.labels[n],
+                cell.record.data.test_relations[n],
+                str(cell.rows[n]),
+                *map(show.score, (scores.precision, scores.recall, scores.f1)),
+            ]
+            for n, scores in cell.scores.items()
+        ),
+    )
+    console.print_table(
+        "Worst confusions",
+        ["Gold", "Predicted", "Rows", "Share of gold"],
+        (
+            [cell.labels[g], cell.labels[p], str(cell.pairs[g, p]), f"{cell.share(g, p):.0f}%"]
+            for g, p in confusions
+        ),
+    )
+
+
+def print_errors(cell: Inspection, confusions: Pairs, examples: Sequence[Example]) -> None:
+    console.print_table(
+        "Sample errors",
+        ["Gold", "Predicted", "Head", "Tail", "Sentence"],
+        (
+            [cell.labels[g], cell.labels[p], e.text(e.head), e.text(e.tail), e.text()]
+            for (g, p), e in zip(confusions, examples, strict=True)
+        ),
+    )

@@ -1,0 +1,47 @@
+"""Which plots a board gets, and what goes into each."""
+
+from collections.abc import Mapping, Sequence
+
+from zsre_bench.report.ablations import Outcome
+from zsre_bench.report.plots import MOST_SERIES, Decline, Effects, Frontier, Point, Series
+from zsre_bench.report.rows import Row, grouped
+from zsre_bench.report.tables import Table
+
+
+def frontier(title: str, table: Table, methods: Sequence[str]) -> Frontier | None:
+    """Only times that compare: those of one hardware and precision, on an unshared device."""
+    timed = [
+        (f"{row.costs.hardware}, {row.newest.setup.precision}", _series(name, methods, {ms: row}))
+        for name, row in table.by_name.items()
+        if name in methods and row.costs and not row.costs.shared_device
+        for ms in [1000 / row.costs.sentences_per_second]
+    ]
+    alike = max(grouped(timed, lambda pair: pair[0]).values(), key=len, default=[])
+    if len(alike) < 2:
+        return None
+    title = f"{title}, m = {table.sample.m}; {alike[0][0]}"
+    return Frontier(title, [series for _, series in alike[:MOST_SERIES]])
+
+
+def decline(title: str, tables: Sequence[Table], methods: Sequence[str]) -> Decline | None:
+    lines = [
+        _series(name, methods, {t.sample.m: t.by_name[name] for t in tables if name in t.by_name})
+        for name in methods[:MOST_SERIES]
+    ]
+    return (
+        Decline(f"{title}: F1 against m", lines)
+        if any(len(line.points) > 1 for line in lines)
+        else None
+    )
+
+
+def effects(title: str, outcomes: Sequence[Outcome]) -> Effects:
+    [reference, *_] = (each.label for each in outcomes if each.is_reference)
+    variants = [(o.label, o.gap.mean, o.gap.margin or 0.0) for o in outcomes if o.gap]
+    return Effects(title, reference, [(n, round(x, 3), round(e, 3)) for n, x, e in variants])
+
+
+def _series(name: str, methods: Sequence[str], rows: Mapping[float, Row]) -> Series:
+    """Rounded, so that a plot's fingerprint does not hang on the last bit of a float."""
+    points = [(x, row.mean(), row.deviation() or 0) for x, row in rows.items()]
+    return Series(name, methods.index(name), [Point(*(round(v, 4) for v in p)) for p in points])
