@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-import torch
 from pydantic import NonNegativeInt
 
 from zsre_bench import Embedder, Part, Relation, Views, hookimpl
@@ -34,7 +33,7 @@ class FrozenViews(Part):
     def build_prototype(self, relations: Sequence[Relation]) -> Views:
         """[relations, views, width]. Each split shuffles the aliases, so the first are random."""
         texts = [self.texts(relation) for relation in relations]
-        vectors = torch.stack([self.embedder.embed(row) for row in texts])
+        vectors = self.embedder.embed_rows(texts)
         mask = self.embedder.device.tensor([[bool(text) for text in row] for row in texts])
         return Views(vectors, mask, self.kinds)
 

@@ -88,15 +88,15 @@ class REMatching(Method):
     @hookimpl
     def build_prototype(self, relations: Sequence[Relation]) -> Views:
         """One view of three vectors: the description, the head's types and the tail's."""
-        vectors = []
+        rows = []
         for relation in relations:
             types = relation.entity_types
             assert types, "`entity_types` is declared as required"
             lists = [
                 f"the entity types including {' and '.join(t)}" for t in (types.head, types.tail)
             ]
-            vectors.append(self.embedder.embed([types.description, *lists]))
-        return Views.single(torch.stack(vectors), "description")
+            rows.append([types.description, *lists])
+        return Views.single(self.embedder.embed_rows(rows), "description")
 
     @hookimpl
     def score(self, sentences: Tensor, prototypes: Tensor) -> Tensor:

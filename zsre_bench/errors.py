@@ -14,3 +14,7 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> UserError:
     close = get_close_matches(name.lower(), choices, n=1)
     hint = f" Did you mean '{close[0]}'?" if close else ""
     return UserError(f"Unknown {kind} '{name}'.{hint} Valid: {', '.join(choices) or 'none'}.")
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]

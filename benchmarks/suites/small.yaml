@@ -16,6 +16,8 @@ methods:
     options: {alignre.learning_rate: 1.0e-4}
   ceda:
     options: {ceda.learning_rate: 3.0e-4}
+  twinre:
+    options: {twinre.learning_rate: 3.0e-4}
   zsbert:
     options: {zsbert.learning_rate: 3.0e-4}
   rbert:

@@ -12,10 +12,10 @@ from zsre_bench import UserError
 from zsre_bench.data.splits import make_split
 from zsre_bench.engine.embedder import Embedder
 from zsre_bench.engine.tokenizing import PieceTokenizer
+from zsre_bench.methods.stack import Stack
 from zsre_bench.records.naming import row_name
 from zsre_bench.records.store import Store
 from zsre_bench.report.rows import make_rows
-from zsre_bench.runs import cell as cell_module
 from zsre_bench.runs.grid import Request, plan
 
 
@@ -33,7 +33,7 @@ def edit(path, change):
     path.write_text("\n".join(json.dumps(change(item)) for item in items))
 
 
-@pytest.mark.parametrize("method", ["alignre", "ceda", "zsbert", "emma", "promptmatch"])
+@pytest.mark.parametrize("method", ["alignre", "ceda", "twinre", "zsbert", "emma", "promptmatch"])
 def test_nothing_of_a_test_relation_reaches_training(suite, demo, data, monkeypatch, method):
     """Mark all text of the test relations, and watch everything that any model is given."""
     test = make_split(demo, 5, 0).test
@@ -54,14 +54,13 @@ def test_nothing_of_a_test_relation_reaches_training(suite, demo, data, monkeypa
 
         monkeypatch.setattr(owner, name, watched)
 
-    def train(*arguments, original=cell_module.train, **options):
-        log = original(*arguments, **options)
+    def after_training(stack, rows, original=Stack.after_training):
+        original(stack, rows)
         during_training.extend(given)
-        return log
 
     watch(PieceTokenizer, "__call__")
     watch(Embedder, "embed")
-    monkeypatch.setattr(cell_module, "train", train)
+    monkeypatch.setattr(Stack, "after_training", after_training)
     settings = {f"{method}.epochs": 2}
     [record] = zsre_bench.run(method, m=5, suite=suite, data_dir=data, settings=settings)
     assert len(record.training.dev_f1) == 2

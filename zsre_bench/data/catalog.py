@@ -6,7 +6,7 @@ from pathlib import Path
 from zsre_bench.config import Model, read_yaml
 from zsre_bench.data.download import RemoteFile
 from zsre_bench.errors import UserError
-from zsre_bench.locations import BENCHMARKS
+from zsre_bench.locations import BENCHMARKS, bundled_names
 
 _CARDS = BENCHMARKS / "datasets"
 _SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".txt")
@@ -29,7 +29,7 @@ class DatasetCard(Model):
 
 
 def dataset_names(data_dir: Path | None) -> list[str]:
-    return sorted({path.stem for path in _CARDS.glob("*.yaml")} | set(local_folders(data_dir)))
+    return sorted({*bundled_names("dataset"), *local_folders(data_dir)})
 
 
 def local_folders(data_dir: Path | None) -> dict[str, Path]:

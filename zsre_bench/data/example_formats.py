@@ -70,9 +70,6 @@ def make_entry(place: str, record: Any, *, check_names: bool = True) -> Entry:
         relation = fields.get("label_id") or label
     else:
         example, cuts_a_word = _from_text(fields)
-    if len(text := example.text()) > MAX_CHARACTERS:
-        raise ValueError(f"the text is longer than {MAX_CHARACTERS:,} characters")
-    text.encode()  # JSON can spell half of a surrogate pair, which no tokeniser takes
     if not isinstance(relation, str | int | None):
         raise TypeError("'relation' must be one name")
     name = "" if relation is None else str(relation).strip()
@@ -125,8 +122,7 @@ def _from_named_spans(words: tuple[str, ...], head: Any, tail: Any, check_names:
 def _from_text(fields: Mapping[str, Any]) -> tuple[Example, bool]:
     if not isinstance(text := fields.get("text"), str) or not text.strip():
         raise ValueError(f"a row needs {_NEEDED}, and this one has no text")
-    if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"the text is longer than {MAX_CHARACTERS:,} characters")
+    _check_text(text)
     head, tail = (_entity(text, fields, name) for name in ("head", "tail"))
     ends = [end for entity in (head, tail) if isinstance(entity, tuple) for end in entity]
     return Example.from_text(text, head, tail), any(inside_word(text, end) for end in ends)
@@ -161,7 +157,14 @@ def _words(fields: Mapping[str, Any]) -> tuple[str, ...]:
     words = fields["token" if "token" in fields else "tokens"]
     if not isinstance(words, list) or set(map(type, words)) - {str}:
         raise TypeError("the tokens must be a list of strings")
+    _check_text(" ".join(words))
     return tuple(words)
+
+
+def _check_text(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"the text is longer than {MAX_CHARACTERS:,} characters")
+    text.encode()  # JSON can spell half of a surrogate pair, which no tokeniser takes
 
 
 def _covering(positions: Sequence[Any]) -> Span:

@@ -23,16 +23,24 @@ class Embedder(Backbone):
         self.frozen_parameters = sum(weight.numel() for weight in self._model.parameters())
 
     def embed(self, texts: Sequence[str]) -> Tensor:
-        """[texts, width], in float32. Pass one relation's texts at a time.
+        """[texts, width], in float32."""
+        vectors = self._model.encode(list(texts), convert_to_tensor=True, batch_size=64)
+        copy: Tensor = vectors.clone()  # autograd refuses tensors made in inference mode
+        return copy
 
-        Training encodes each such list once for the whole run. Remembering whole lists, and not
-        single texts, keeps the rounding independent of what was asked for before.
+    def embed_rows(self, rows: Sequence[Sequence[str]]) -> Tensor:
+        """[rows, texts, width], for equally many texts in each row, such as a relation's views.
+
+        Training encodes each row once for the whole run. It encodes it alone, which keeps the
+        rounding independent of what was asked for before.
         """
-        known = self._remembered if torch.is_grad_enabled() else {}
-        if (key := tuple(texts)) not in known:
-            vectors = self._model.encode(list(texts), convert_to_tensor=True, batch_size=64)
-            known[key] = vectors.clone()  # autograd refuses tensors made in inference mode
-        return known[key]
+        if not torch.is_grad_enabled():
+            return self.embed([text for row in rows for text in row]).view(
+                len(rows), -1, self.width
+            )
+        for row in set(map(tuple, rows)) - self._remembered.keys():
+            self._remembered[row] = self.embed(row)
+        return torch.stack([self._remembered[tuple(row)] for row in rows])
 
 
 @lru_cache(maxsize=1)

@@ -66,6 +66,17 @@ class Encoder(Network):
         """BERT's dense layer and tanh for the `cls` state, for a plugin to keep and train."""
         return nn.Sequential(self._pooler[0] or nn.Linear(self.width, self.width), nn.Tanh())
 
+    def blend_with_pretrained(self, share: float) -> None:
+        """Move every weight so far back towards its value in the model's files."""
+        from transformers import AutoModel
+
+        pretrained = self.files.load(AutoModel)[0].state_dict()
+        blended = {
+            f"model.{name}": weight.detach().lerp(pretrained[name].to(weight.device), share)
+            for name, weight in self.model.named_parameters()
+        }
+        self.load_state_dict(blended, strict=False)
+
     def _encode(
         self,
         inputs: Sequence[Sequence[Piece]],

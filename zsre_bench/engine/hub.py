@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from zsre_bench.errors import UserError
+from zsre_bench.errors import UserError, first_line
 from zsre_bench.hashing import digest
 from zsre_bench.records.schema import ModelUsed
 
@@ -129,4 +129,4 @@ def _folder_hash(folder: Path) -> str:
 
 
 def _gist(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") + "."
+    return first_line(error).rstrip(".") + "."

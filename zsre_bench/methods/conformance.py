@@ -55,10 +55,7 @@ def check_method(recipe: Recipe, plugins: Sequence[Path] = ()) -> Iterator[Resul
                 yield Result(name, "skipped", str(reason))
             except Exception as error:
                 files = [part.plugin for part in recipe.parts]
-                cause = (
-                    str(error) if isinstance(error, UserError) else describe_failure(error, files)
-                )
-                yield Result(name, "failed", cause)
+                yield Result(name, "failed", describe_failure(error, files))
                 if check == trial.build:
                     return
 
@@ -98,6 +95,7 @@ class _Trial:
         """Also trains a little, so that the later checks see whatever state training changes."""
         objectives = self.stack.objectives(self.seen)
         if not objectives:
+            self.stack.after_training(self.seen)
             raise _SkippedError("the method has no training stage")
         reached: set[int] = set()
         for objective in objectives:
@@ -113,6 +111,7 @@ class _Trial:
         self.stack.eval().zero_grad()
         brief = [replace(o, schedule=replace(o.schedule, epochs=1)) for o in objectives]
         train(self.stack, brief, self.stack.context.device, seed=0)
+        self.stack.after_training(self.seen)
         idle = [
             f"{part.plugin.name}.{name}"
             for part, module in zip(self.recipe.parts, self.stack.parts, strict=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 import pluggy
@@ -10,7 +10,7 @@ import pluggy
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from zsre_bench.data.examples import Example, Relation
+    from zsre_bench.data.examples import Example, Relation, Subset
     from zsre_bench.methods.step import Stage, Step
     from zsre_bench.methods.vectors import Sentences, Views
 
@@ -20,7 +20,7 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 PROTOTYPE_HOOKS = ("encode_sentence", "build_prototype", "aggregate", "score")
 OWNED_HOOKS = (*PROTOTYPE_HOOKS, "score_pairs")  # one part each; a later part takes it over
-HOOKS = (*OWNED_HOOKS, "loss", "training_stages")
+HOOKS = (*OWNED_HOOKS, "loss", "training_stages", "after_training")
 
 
 class Hooks(Protocol):
@@ -53,3 +53,7 @@ class Hooks(Protocol):
     @hookspec
     def training_stages(self) -> Sequence[Stage]:
         """Stages run in the order of their parts; `@hookimpl(tryfirst=True)` goes ahead."""
+
+    @hookspec
+    def after_training(self, rows: Subset, encode: Callable[[Sequence[Example]], Tensor]) -> None:
+        """A last change, with no gradients. `encode` is the method's `encode_sentence`."""

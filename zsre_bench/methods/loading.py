@@ -15,7 +15,7 @@ from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, Vali
 
 from zsre_bench.config import explain
 from zsre_bench.engine.backbone import Backbone
-from zsre_bench.errors import UserError, unknown
+from zsre_bench.errors import UserError, first_line, unknown
 from zsre_bench.methods.discovery import BrokenPluginError, Plugin
 from zsre_bench.methods.hooks import HOOKS, PROJECT, Hooks
 from zsre_bench.methods.part import Context, Method, Part
@@ -73,10 +73,12 @@ def load(plugin: Plugin) -> Blueprint:
 
 def describe_failure(error: BaseException, plugins: list[Plugin]) -> str:
     """The error, with the last line of a plugin that it passed through, or else its own line."""
+    if isinstance(error, UserError):
+        return str(error)
     paths = {str(plugin.path) for plugin in plugins}
     frames = traceback.extract_tb(error.__traceback__)
     frame = ([frame for frame in frames if frame.filename in paths] or frames)[-1]
-    cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    cause = f"{type(error).__name__}: {first_line(error)}"
     return f"{cause} ({frame.filename}, line {frame.lineno})"
 
 

@@ -154,6 +154,15 @@ class Stack(nn.Module):
             for stage in stages
         ]
 
+    @torch.no_grad()
+    def after_training(self, rows: Subset) -> None:
+        def encode(examples: Sequence[Example]) -> Tensor:
+            if not self.has("encode_sentence"):
+                raise self._fault("after_training", "calls `encode`, but no part encodes sentences")
+            return self.sentences(examples).vectors
+
+        self._hooks["after_training"](rows=rows, encode=encode)
+
     def _loss(self, stage: Stage, batch: Subset) -> Tensor:
         step = Step(self, batch)
         if stage.loss:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from pydantic import Field, JsonValue
 
 from zsre_bench.config import Model, read_yaml
-from zsre_bench.errors import unknown
-from zsre_bench.locations import BENCHMARKS
+from zsre_bench.locations import bundled_names, find_yaml
 from zsre_bench.records.naming import row_name
 from zsre_bench.report import formatting as show
 from zsre_bench.report.comparison import Difference, difference
@@ -16,7 +14,6 @@ from zsre_bench.report.rows import Row
 from zsre_bench.report.tables import Table
 
 HEADERS = ("Variant", "F1", "Difference [95% interval]", "Published F1 (quoted)")
-_ABLATIONS = BENCHMARKS / "ablations"
 
 
 class Variant(Model):
@@ -87,12 +84,8 @@ def outcomes(ablation: Ablation, names: Sequence[str], table: Table) -> list[Out
 
 
 def ablation_names() -> list[str]:
-    return sorted(path.stem for path in _ABLATIONS.glob("*.yaml"))
+    return bundled_names("ablation")
 
 
 def load_ablation(name: str) -> Ablation:
-    """A bundled ablation by name, or a user's by the path of its YAML file."""
-    path = _ABLATIONS / f"{name}.yaml" if name in ablation_names() else Path(name)
-    if not path.is_file():
-        raise unknown("ablation", name, ablation_names())
-    return read_yaml(path, Ablation)
+    return read_yaml(find_yaml("ablation", name), Ablation)

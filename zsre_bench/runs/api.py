@@ -114,6 +114,7 @@ def train(
     stack = Stack(entrant.recipe, models, here, seen=rows.relations, seed=seed)
     with here.current():
         training.train(stack, stack.objectives(rows), here, seed, progress=progress)
+        stack.after_training(rows)
     if shortened := stack.take_shortened():
         note = "Rows shortened around their entities, over all epochs: %d."
         logging.getLogger(__name__).warning(note, shortened)

@@ -134,6 +134,7 @@ def run_cell(
             checkpoint=Checkpoint(checkpoint, options.checkpoint_seconds) if checkpoint else None,
             progress=progress,
         )
+        log.seconds += seconds_of(lambda: stack.after_training(rows), device)
 
         score = stack.scorer(test.relations)
         stack.take_shortened()

@@ -10,7 +10,6 @@ from filelock import FileLock, Timeout
 
 from zsre_bench.engine.allocator import release_freed_memory
 from zsre_bench.engine.device import pick_device
-from zsre_bench.errors import UserError
 from zsre_bench.methods.loading import describe_failure
 from zsre_bench.records.schema import Record
 from zsre_bench.records.store import Store
@@ -57,8 +56,6 @@ def attempt(
             return record
     except Timeout:
         return Busy()
-    except UserError as error:
-        return Failure(str(error))
     except Exception as error:
         plugins = [part.plugin for part in cell.entrant.recipe.parts]
         return Failure(describe_failure(error, plugins))

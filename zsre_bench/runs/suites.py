@@ -1,14 +1,10 @@
 """Suites: which models play which role, and how much data and training each method gets."""
 
-from pathlib import Path
-
 from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from zsre_bench.config import Model, read_yaml
-from zsre_bench.errors import UserError, unknown
-from zsre_bench.locations import BENCHMARKS
-
-_SUITES = BENCHMARKS / "suites"
+from zsre_bench.errors import UserError
+from zsre_bench.locations import bundled_names, find_yaml
 
 
 class Budget(Model):
@@ -51,14 +47,11 @@ class Suite(Model):
 
 
 def suite_names() -> list[str]:
-    return sorted(path.stem for path in _SUITES.glob("*.yaml"))
+    return bundled_names("suite")
 
 
 def load_suite(name: str) -> Suite:
-    """A bundled suite by name, or a user's by the path of its YAML file."""
-    path = _SUITES / f"{name}.yaml" if name in suite_names() else Path(name)
-    if not path.is_file():
-        raise unknown("suite", name, suite_names())
+    path = find_yaml("suite", name)
     suite = read_yaml(path, Suite)
     suite = suite.model_copy(update={"name": suite.name or path.stem})
     if suite.name in suite_names() and name != suite.name and suite != load_suite(suite.name):
