@@ -61,6 +61,7 @@ def test_the_real_files_pass_their_checksums_and_load(mirror, real_data, fewrel,
         card.examples[1]: "upstream/val_wiki.json",
         card.relations: "fewrel/relations.json",
         card.entity_types: "fewrel/entity_types.json",
+        catalog.dataset_card(card.transfer).examples[0]: "upstream/val_pubmed.json",
         wiki.relations: "wikizsl-81/relations.json",
         wiki.entity_types: "wikizsl-81/entity_types.json",
     }

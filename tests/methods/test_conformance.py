@@ -76,6 +76,7 @@ def test_new_never_overwrites(cli, write):
     assert path.read_text() == "precious"
 
 
+@pytest.mark.system
 def test_the_contributing_guides_example_ends_in_a_leaderboard_row(cli):
     guide = (REPOSITORY / "CONTRIBUTING.md").read_text()
     tutorial = guide[guide.index("## Add a method") : guide.index("## Submit records")]
