@@ -94,7 +94,7 @@ def inspect(
     tuning: Annotated[bool, Option("--tuning", help="Look among the tuning splits.")] = False,
     errors: Annotated[int, Option(min=0, help="How many confusions to show.")] = 8,
     plot: Annotated[
-        Path | None, Option(help="Where the SVG goes.", show_default="named after the cell")
+        Path | None, Option(help="Where the SVG goes.", show_default="in OUT/inspected")
     ] = None,
     data: Annotated[
         Path | None, Option(help="The dataset's file or folder, for sample errors.")
@@ -129,7 +129,7 @@ def inspect(
         if data:
             raise
         console.out.print(f"\nNo sample errors: {error}")
-    plot = plot or Path(f"{record_name(cell.record)}.svg")
+    plot = plot or out / "inspected" / f"{record_name(cell.record)}.svg"
     write_text(plot, cell.plot().svg())
     console.out.print(f"\nConfusion plot: {plot}")
 
