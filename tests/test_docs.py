@@ -19,7 +19,7 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_every_option_of_a_built_in_is_documented():
-    text = (REPOSITORY / "docs" / "methods.md").read_text()
+    text = "".join((REPOSITORY / "docs" / n).read_text() for n in ("methods.md", "twinre.md"))
     for plugin in discover().values():
         for name in (plugin.name, *load(plugin).options):
             assert re.search(f"[`.#] ?{name}\\b", text), name
