@@ -33,9 +33,7 @@ def predictions(out):
 
 def scores(cli, out):
     rows = json.loads(cli("leaderboard", "--out", out, "--format", "json").out)
-    return [
-        [row[key] for key in ("m", "splits", "seeds", "precision", "f1_by_split")] for row in rows
-    ]
+    return [[row[key] for key in ("m", "splits", "seeds", "precision", "by_split")] for row in rows]
 
 
 @pytest.mark.system
