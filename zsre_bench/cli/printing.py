@@ -41,7 +41,7 @@ def print_ablation(ablation: Ablation, names: Sequence[str], tables: Sequence[Ta
 def print_differences(first: str, second: str, gaps: Sequence[tuple[Row, Difference]]) -> None:
     lines = []
     for row, gap in gaps:
-        record, figure = row.newest, list(FIGURES[row.track].values())[-1]
+        record, figure = row.newest, FIGURES[row.track][row.ranked_by]
         lines.append(
             [
                 f"{record.dataset}, {record.suite}, m = {record.m}",

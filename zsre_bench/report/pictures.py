@@ -11,7 +11,7 @@ from zsre_bench.report.tables import Table
 def frontier(title: str, table: Table, methods: Sequence[str]) -> Frontier | None:
     """Only times that compare: those of one hardware and precision, on an unshared device."""
     timed = [
-        (f"{row.costs.hardware}, {row.newest.setup.precision}", _series(name, methods, {ms: row}))
+        (row.timed_on, _series(name, methods, {ms: row}))
         for name, row in table.by_name.items()
         if name in methods and row.costs and not row.costs.shared_device
         for ms in [1000 / row.costs.sentences_per_second]

@@ -49,6 +49,10 @@ class Row:
         return r.suite, r.dataset, r.data.split_kind, self.track or "", r.m, -r.protocol
 
     @property
+    def ranked_by(self) -> str:
+        return list(FIGURES[self.track])[-1]
+
+    @property
     def seeds(self) -> list[int]:
         return sorted({record.seed for record in self.records})
 
@@ -63,7 +67,7 @@ class Row:
 
     def by_split(self, figure: str = "") -> dict[int, float]:
         """The mean over seeds, for each split."""
-        name = figure or list(FIGURES[self.track])[-1]
+        name = figure or self.ranked_by
         splits = grouped(self.records, lambda record: record.split)
         return {n: fmean(self._figure(r, name) for r in splits[n]) for n in sorted(splits)}
 
@@ -84,6 +88,11 @@ class Row:
         names = ("sentences_per_second", "training_seconds")
         return costs[0].model_copy(update={n: median(getattr(c, n) for c in costs) for n in names})
 
+    @property
+    def timed_on(self) -> str:
+        """Equal for rows whose times compare; empty if the row has none."""
+        return f"{self.costs.hardware}, {self.newest.setup.precision}" if self.costs else ""
+
     def _figure(self, record: Record, name: str) -> float:
         figures = record.tracks[self.track].figures if self.track else vars(record.scores)
         return float(figures[name])
@@ -94,7 +103,7 @@ def make_rows(records: Iterable[Record], track: TrackName | None = None) -> list
     ordered = sorted(records, key=lambda record: (record.created, record.key))
     shown = []
     for named in grouped(ordered, row_identity).values():
-        revisions = grouped(named, lambda r: (r.setup.hash, r.protocol, r.data.common_hash))
+        revisions = grouped(named, revision_of)
         rows = [Row(_current(revision), track) for revision in revisions.values()]
         shown.append(max(rows, key=lambda row: (row.complete, row.newest.created)))
     return shown
@@ -110,6 +119,11 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 def row_identity(r: Record) -> Hashable:
     """Equal for the records that compete for one row."""
     return (r.suite, r.dataset, r.data.split_kind, r.m, r.method, r.setup.precision)
+
+
+def revision_of(r: Record) -> Hashable:
+    """Equal for the records of one row that may be averaged."""
+    return (r.setup.hash, r.protocol, r.data.common_hash)
 
 
 def _current(records: list[Record]) -> tuple[Record, ...]:

@@ -46,14 +46,13 @@ def ranking(table: Table) -> str:
         line = [place, show.row_title(row.newest.method, row), *show.figures(row)]
         line += [f"▲ {lead.mean:.2f}" if lead and table.ranked else "", str(len(row.seeds))]
         if timed:
-            hardware = row.costs and f"{row.costs.hardware}, {row.newest.setup.precision}"
-            line += [*show.times(row), show.plain(hardware or show.MISSING)]
+            line += [*show.times(row), show.plain(row.timed_on or show.MISSING)]
         lines.append(line if timed else [*line, show.plain(row.obstacle)])
     return show.markdown_table(headers, lines, "rl" + "r" * (len(headers) - 3) + "l")
 
 
 def by_split(table: Table) -> str:
-    header = list(FIGURES[table.track].values())[-1]
+    header = FIGURES[table.track][table.rows[0].ranked_by]
     lines = [
         [show.plain(name), *map(show.score, row.by_split().values())]
         for name, row in table.by_name.items()

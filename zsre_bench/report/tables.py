@@ -9,7 +9,7 @@ from zsre_bench.data.tracks import TRACKS, TrackName
 from zsre_bench.hashing import digest
 from zsre_bench.records.schema import Record
 from zsre_bench.report.comparison import Difference, difference
-from zsre_bench.report.rows import Row, grouped, make_rows, row_identity
+from zsre_bench.report.rows import Row, grouped, make_rows, revision_of, row_identity
 
 _KINDS = {"standard": "standard", "seeded": "seeded (not standard)", "tuning": "tuning (not test)"}
 
@@ -57,8 +57,8 @@ def make_tables(records: Iterable[Record]) -> list[Table]:
     """The standard tables, and those of each track that some record has."""
     records = list(records)
     rows = make_rows(r for r in records if not r.data.train_rows_held_back)
-    shown = {row_identity(row.newest): _revision(row.newest) for row in rows}
-    current = [r for r in records if shown.get(row_identity(r), _revision(r)) == _revision(r)]
+    shown = {row_identity(row.newest): revision_of(row.newest) for row in rows}
+    current = [r for r in records if shown.get(row_identity(r), revision_of(r)) == revision_of(r)]
     for track in TRACKS:
         rows += make_rows(_on_track(current, track), track)
     tables = grouped(rows, lambda row: (row.setting, not row.complete, row.data))
@@ -89,10 +89,6 @@ def _on_track(records: Iterable[Record], track: TrackName) -> Iterator[Record]:
         if result := record.tracks.get(track):
             data = record.data.model_copy(update={"hash": digest(record.data.hash, result.hash)})
             yield record.model_copy(update={"data": data})
-
-
-def _revision(record: Record) -> tuple[str, str]:
-    return record.setup.hash, record.data.common_hash
 
 
 def _order(row: Row) -> tuple[float, str]:
