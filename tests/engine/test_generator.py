@@ -31,16 +31,19 @@ def generator(request, tmp_path_factory, tiny, texts):
 
 
 @pytest.mark.parametrize("learning", [True, False])
-def test_likelihoods_equal_the_stock_models_loss(generator, learning):
+@pytest.mark.parametrize("forced", [["", "", ""], ["the city", "it is old and", "it is old and"]])
+def test_likelihoods_equal_the_stock_models_loss(generator, learning, forced):
     with torch.set_grad_enabled(learning):
-        found, counts = generator.log_likelihood(PROMPTS, TEXTS)
-    for prompt, text, value, count in zip(PROMPTS, TEXTS, found, counts, strict=True):
-        source, answer = generator.tokenizer([prompt, text], add_special_tokens=False).input_ids
+        found, counts = generator.log_likelihood(PROMPTS, TEXTS, forced)
+    for *texts, value, count in zip(PROMPTS, forced, TEXTS, found, counts, strict=True):
+        source, given, answer = generator.tokenizer(texts, add_special_tokens=False).input_ids
         answer += [3]
+        inputs = {"labels": [-100] * len(given) + answer}
         if generator.is_causal:
-            inputs = {"input_ids": source + answer, "labels": [-100] * len(source) + answer}
+            inputs["input_ids"] = source + given + answer
+            inputs["labels"] = [-100] * len(source) + inputs["labels"]
         else:
-            inputs = {"input_ids": [*source, 3], "labels": answer}
+            inputs |= {"input_ids": [*source, 3], "decoder_input_ids": [0, *given, *answer[:-1]]}
         loss = generator.model(**{name: torch.tensor([ids]) for name, ids in inputs.items()}).loss
         assert count == len(answer)
         assert_close(value, -loss * len(answer), atol=1e-3, rtol=1e-4)

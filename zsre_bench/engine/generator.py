@@ -19,6 +19,9 @@ Ids = list[int]
 
 _TOP_K = 50
 _LENGTH_MULTIPLE = 8  # so that few shapes occur
+_MOST_ROWS = 256
+_SOFTMAX_ROWS = 16
+_SHARING = 4  # a prediction reads most tokens once for many rows, so a pass holds more rows
 
 
 class Generator(Network):
@@ -46,8 +49,14 @@ class Generator(Network):
         given = self._ids(forced or [""] * len(texts), self.max_length // 4)
         answers = self._ids([f" {text}" for text in texts], self.max_length // 4 - 2)
         answers = [[*ids, self._end] for ids in answers]
+        extra = max(map(len, given)) + max(map(len, answers))
+        room = self.limits.tokens * (1 if self.learning else _SHARING)
+        # Rows with equally long beginnings go together, since only the shortest's is shared.
+        keys = [
+            (0 if self.learning else len(g), len(s), s) for g, s in zip(given, sources, strict=True)
+        ]
         order, sums = [], []
-        for rows in self._batches(sources, extra=max(map(len, given)) + max(map(len, answers))):
+        for rows in _batches(keys, [len(source) + extra for source in sources], room):
             order += rows
             sums.append(
                 self._score(*([part[n] for n in rows] for part in (sources, given, answers)))
@@ -74,7 +83,8 @@ class Generator(Network):
             raise UserError(f"{self.files.name} can write 1 to {self.max_length // 2} tokens here.")
         sources = self._prompt_ids(prompts, self.max_length - max_tokens, as_chat=as_chat)
         replies = [""] * len(prompts)
-        for rows in self._batches(sources, extra=0):
+        lengths = list(map(len, sources))
+        for rows in _batches(list(zip(lengths, sources, strict=True)), lengths, self.limits.tokens):
             ids, mask = self._pad([sources[n] for n in rows], left=self.is_causal)
             streams = [random.Random(seeds[n]) for n in rows]
 
@@ -103,9 +113,10 @@ class Generator(Network):
     def _score(self, sources: list[Ids], given: list[Ids], answers: list[Ids]) -> Tensor:
         start = None if self.is_causal else [self.model.config.decoder_start_token_id]
         known = [(start or source) + more for source, more in zip(sources, given, strict=True)]
-        ids, mask = self._pad([a + b[:-1] for a, b in zip(known, answers, strict=True)])
+        shared = 0 if self.learning else min(map(len, known)) - 1
+        ids, _ = self._pad([a[shared:] + b[:-1] for a, b in zip(known, answers, strict=True)])
         scored = [
-            (row, row * ids.shape[1] + len(known[row]) - 1 + place, token)
+            (row, row * ids.shape[1] + len(known[row]) - shared - 1 + place, token)
             for row, answer in enumerate(answers)
             for place, token in enumerate(answer)
         ]
@@ -113,25 +124,48 @@ class Generator(Network):
         rows, places, tokens = self.device.tensor(scored + [(0, 0, -100)] * filler).T
 
         with self.running() as model:
-            inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask}
-            if not self.is_causal:
-                inputs = {"decoder_input_ids": ids, **self._encode_once(model, sources)}
-            # The vocabulary-wide last layer is the dearest, so it sees only the scored places.
-            narrowing = model.get_output_embeddings().register_forward_pre_hook(
-                lambda _, states: states[0].flatten(0, 1).index_select(0, places)
-            )
-            with narrowing:
-                logits = model(**inputs, use_cache=False).logits
-        losses = cross_entropy(logits.float(), tokens, reduction="none")
+            context = self._read_once(model, sources, [row[:shared] for row in known])
+            logits = self._decode(model, ids, places, **context, use_cache=shared > 0).logits
+        # A CPU is faster on slices that stay in its cache.
+        size = _SOFTMAX_ROWS if self.device.kind == "cpu" else len(tokens)
+        slices = zip(logits.split(size), tokens.split(size), strict=True)
+        losses = torch.cat([cross_entropy(a.float(), b, reduction="none") for a, b in slices])
         return losses.new_zeros(len(answers)).index_add(0, rows, -losses)
 
-    def _encode_once(self, model: Any, sources: list[Ids]) -> dict[str, Any]:
-        """A prompt that is scored against many answers passes through the encoder once."""
-        distinct = {ids: n for n, ids in enumerate(dict.fromkeys(map(tuple, sources)))}
-        ids, mask = self._pad(list(distinct))
-        states = model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
-        index = self.device.tensor([distinct[tuple(source)] for source in sources])
-        return {"encoder_outputs": (states.index_select(0, index),), "attention_mask": mask[index]}
+    def _read_once(self, model: Any, sources: list[Ids], beginnings: list[Ids]) -> dict[str, Any]:
+        """A prompt and a beginning that many answers follow pass through the model once."""
+        from transformers import Cache
+
+        pairs = list(zip(map(tuple, sources), map(tuple, beginnings), strict=True))
+        distinct = {pair: n for n, pair in enumerate(dict.fromkeys(pairs))}
+        index = self.device.tensor([distinct[pair] for pair in pairs])
+        once: dict[str, Any] = {}
+        each: dict[str, Any] = {}
+        if not self.is_causal:
+            ids, mask = self._pad([source for source, _ in distinct])
+            states = model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
+            once = {"encoder_outputs": (states,), "attention_mask": mask}
+            each = {
+                "encoder_outputs": (states.index_select(0, index),),
+                "attention_mask": mask[index],
+            }
+        if beginnings[0]:
+            ids = self.device.tensor([beginning for _, beginning in distinct])
+            output = self._decode(model, ids, index[:1], **once, use_cache=True)
+            # Versions of transformers name the cache differently, but take it as they give it.
+            [name] = [name for name, value in output.items() if isinstance(value, Cache)]
+            output[name].reorder_cache(index)
+            each[name] = output[name]
+        return each
+
+    def _decode(self, model: Any, ids: Tensor, places: Tensor, **inputs: Any) -> Any:
+        """Padding comes last, where no token sees it, so it needs no mask."""
+        # The vocabulary-wide last layer is the dearest, so it sees only the scored places.
+        narrowing = model.get_output_embeddings().register_forward_pre_hook(
+            lambda _, states: states[0].flatten(0, 1).index_select(0, places)
+        )
+        with narrowing:
+            return model(**{"input_ids" if self.is_causal else "decoder_input_ids": ids}, **inputs)
 
     def _prompt_ids(self, prompts: Sequence[str], room: int, *, as_chat: bool = False) -> list[Ids]:
         before: Ids = []
@@ -158,14 +192,6 @@ class Generator(Network):
             for ids in encoded.input_ids
         ]
 
-    def _batches(self, sources: Sequence[Ids], extra: int) -> Iterator[list[int]]:
-        order = sorted(range(len(sources)), key=lambda n: (-len(sources[n]), sources[n]))
-        start = 0
-        while start < len(order):
-            size = max(1, min(self.limits.tokens // (len(sources[order[start]]) + extra), 256))
-            yield order[start : start + size]
-            start += size
-
     def _pad(self, rows: Sequence[Sequence[int]], *, left: bool = False) -> tuple[Tensor, Tensor]:
         length = round_up(max(map(len, rows)), _LENGTH_MULTIPLE)
         ids = torch.full((len(rows), length), -1)
@@ -174,3 +200,16 @@ class Generator(Network):
             ids[number, start : start + len(row)] = torch.tensor(row)
         real = ids >= 0
         return self.device.tensor(ids.where(real, self._padding)), self.device.tensor(real.long())
+
+
+def _batches(keys: Sequence[Any], lengths: Sequence[int], room: int) -> Iterator[list[int]]:
+    """Rows in falling order of their keys, in batches of at most `room` padded tokens."""
+    rows: list[int] = []
+    longest = 0
+    for row in sorted(range(len(keys)), key=keys.__getitem__, reverse=True):
+        longest = max(longest, lengths[row])
+        if rows and (len(rows) == _MOST_ROWS or (len(rows) + 1) * longest > room):
+            yield rows
+            rows, longest = [], lengths[row]
+        rows.append(row)
+    yield rows
