@@ -4,7 +4,7 @@ import transformers as hf
 from support import batch_of
 from torch.testing import assert_close
 
-from zsre_bench import Encoder, Template
+from zsre_bench import Classifier, Encoder, Template
 from zsre_bench.engine import backbone
 from zsre_bench.engine.batching import Limits
 from zsre_bench.engine.device import pick_device
@@ -50,6 +50,19 @@ def test_states_and_gradients_equal_the_stock_models(files, demo, monkeypatch):
         (states * direction).sum().backward()
     for name, weight in encoder.model.named_parameters():
         assert_close(weight.grad, model.get_parameter(name).grad, atol=2e-3, rtol=1e-3)
+
+
+@torch.no_grad()
+def test_a_classifiers_logits_equal_the_stock_models(files, demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(backbone, "_CPU_INFERENCE", Limits(padding=12, tokens=300, multiple=64))
+    model, tokenizer = files.load(hf.AutoModelForSequenceClassification)
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path)
+    examples = batch_of(demo, 10, 3).examples
+    inputs = tokenizer([e.text() for e in examples], padding=True, return_tensors="pt")
+    classifier = Classifier(find_model(str(tmp_path)), pick_device("cpu", "fp32"))
+    found = classifier.logits(examples, Template(), [{}] * len(examples))
+    assert_close(found, model(inputs.input_ids, inputs.attention_mask).logits, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("learning", [True, False])

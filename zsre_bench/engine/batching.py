@@ -25,6 +25,10 @@ class Limits:
     tokens: int
     multiple: int
 
+    def fill(self, places: Integers) -> Integers:
+        """The places to read, repeated up to one of few counts."""
+        return np.resize(places, round_up(len(places), self.multiple // 4))
+
 
 @dataclass(frozen=True)
 class Group:

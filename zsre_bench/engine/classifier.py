@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from zsre_bench.data.examples import Example
+from zsre_bench.engine import forward
 from zsre_bench.engine.backbone import Network
 from zsre_bench.engine.batching import lay_out
 from zsre_bench.engine.device import Device
-from zsre_bench.engine.forward import padded_outputs
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.template import Template
 from zsre_bench.engine.tokenizing import PieceTokenizer
@@ -23,6 +23,7 @@ class Classifier(Network):
 
         super().__init__(files, device, AutoModelForSequenceClassification)
         self._tokenize = PieceTokenizer(self.tokenizer, self.max_length)
+        forward.prepare(self.model)
 
     def index_of(self, label: str) -> int:
         """A class's column. Models order theirs differently, so it comes from the config."""
@@ -38,11 +39,12 @@ class Classifier(Network):
         rows = self._tokenize(template.fill(examples, fields), remember=self.learning)
         self.count_shortened(examples, rows)
         passes, starts = lay_out(rows, self.limits)
+        logits = []
         with self.running() as model:
-            logits = [
-                output.logits
-                for part in passes
-                for output in padded_outputs(model, self.device.tensor(part.grid), part.groups)
-            ]
+            for part in passes:
+                _, places, _, real = part.grid
+                firsts = self.limits.fill(np.flatnonzero(real & (places == 0)))
+                grid, index = map(self.device.tensor, (part.grid, firsts))
+                logits.append(forward.logits(model, grid, part.groups, index))
         rank = np.argsort(np.argsort(starts))
         return torch.cat(logits).float().index_select(0, self.device.tensor(rank))

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from zsre_bench.data.examples import Example
 from zsre_bench.engine import forward
 from zsre_bench.engine.backbone import Network
-from zsre_bench.engine.batching import Integers, lay_out, round_up
+from zsre_bench.engine.batching import Integers, lay_out
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.states import States
@@ -31,7 +31,7 @@ class Encoder(Network):
         super().__init__(files, device, AutoModel)
         self.width: int = self.model.config.hidden_size
         self.tokenize = PieceTokenizer(self.tokenizer, self.max_length)
-        self._forward = forward.prepare(self.model)
+        forward.prepare(self.model)
         # Few methods use the pooler, so it stays out of the module tree until one asks.
         self._pooler = [getattr(getattr(self.model, "pooler", None), "dense", None)]
         self.model.pooler = None
@@ -99,9 +99,8 @@ class Encoder(Network):
             for part in passes:
                 size = part.grid.shape[1]
                 here = read[(offset <= read) & (read < offset + size)] - offset
-                filled = np.resize(here, round_up(len(here), self.limits.multiple // 4))
-                grid, index = self.device.tensor(part.grid), self.device.tensor(filled)
-                outputs.append(self._forward(model, grid, part.groups, index)[: len(here)])
+                grid, index = map(self.device.tensor, (part.grid, self.limits.fill(here)))
+                outputs.append(forward.states(model, grid, part.groups, index)[: len(here)])
                 offset += size
         states = torch.cat(outputs).float()
         return tuple(

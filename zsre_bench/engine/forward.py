@@ -1,6 +1,6 @@
 """One pass through a transformers encoder, giving states only where they will be read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -10,25 +10,42 @@ from torch.nn.functional import scaled_dot_product_attention
 from zsre_bench.engine import cpu_kernels
 from zsre_bench.engine.batching import Group
 
-Forward = Callable[[Any, Tensor, list[Group], Tensor], Tensor]
-
 _PACKED_ATTENTION = "zsre_bench_packed"
 # Architectures in which only attention mixes tokens, with the position id of their first token.
 _FIRST_POSITION = {"bert": 0, "roberta": 2, "xlm-roberta": 2}
 
 
-def prepare(model: Any) -> Forward:
-    """The fastest way to run this model: (model, grid, groups, places to read) to their states."""
+def prepare(model: Any) -> None:
+    """Let the model run packed, if its architecture allows."""
     from transformers import AttentionInterface
 
-    if model.config.model_type not in _FIRST_POSITION:
-        return _forward_padded
-    AttentionInterface.register(_PACKED_ATTENTION, _packed_attention)
-    model.set_attn_implementation(_PACKED_ATTENTION)
-    return _forward_packed
+    if _can_pack(model):
+        AttentionInterface.register(_PACKED_ATTENTION, _packed_attention)
+        model.set_attn_implementation(_PACKED_ATTENTION)
 
 
-def padded_outputs(model: Any, grid: Tensor, groups: list[Group]) -> Iterator[Any]:
+def states(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
+    """The last layer at the places to `read`."""
+    if _can_pack(model):
+        found: Tensor = _packed_output(model, grid, groups, read).last_hidden_state[:, 0]
+        return found
+    outputs = _padded_outputs(model, grid, groups)
+    return torch.cat([out.last_hidden_state.flatten(0, 1) for out in outputs]).index_select(0, read)
+
+
+def logits(model: Any, grid: Tensor, groups: list[Group], firsts: Tensor) -> Tensor:
+    """A classifier's output for each input. `firsts` are their first places, and then filler."""
+    if _can_pack(model):
+        found: Tensor = _packed_output(model, grid, groups, firsts).logits
+        return found[: sum(len(group.rows) for group in groups)]
+    return torch.cat([out.logits for out in _padded_outputs(model, grid, groups)])
+
+
+def _can_pack(model: Any) -> bool:
+    return model.config.model_type in _FIRST_POSITION
+
+
+def _padded_outputs(model: Any, grid: Tensor, groups: list[Group]) -> Iterator[Any]:
     """Run group after group through the model as it is, which suits any architecture."""
     has_segments = getattr(model.config, "type_vocab_size", 0) > 1
     for group, part in zip(groups, _split(grid.T, groups), strict=False):
@@ -40,33 +57,27 @@ def padded_outputs(model: Any, grid: Tensor, groups: list[Group]) -> Iterator[An
         )
 
 
-def _forward_padded(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
-    states = [out.last_hidden_state.flatten(0, 1) for out in padded_outputs(model, grid, groups)]
-    return torch.cat(states).index_select(0, read)
-
-
-def _forward_packed(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
+def _packed_output(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Any:
     """Run all groups as one long row, so that each linear layer is one large product.
 
-    After the last attention nothing mixes tokens, so the rest runs on the `read` ones alone.
+    After the last attention nothing mixes tokens, so the rest runs on the `read` ones alone. Each
+    becomes a sequence of one token, which is what a classifier's head reads.
     """
     ids, places, segments, real = grid[:, None]
     masks = [
         part.view(-1, 1, 1, group.length).bool() if group.padded else None
         for group, part in zip(groups, _split(real[0], groups), strict=False)
     ]
-    narrowing = model.encoder.layer[-1].attention.output.register_forward_pre_hook(
-        lambda _, inputs: tuple(states.index_select(1, read) for states in inputs)
+    narrowing = model.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(
+        lambda _, inputs: tuple(each[0].index_select(0, read)[:, None] for each in inputs)
     )
     with narrowing:
-        output = model(
+        return model(
             input_ids=ids,
             token_type_ids=segments,
             position_ids=places + _FIRST_POSITION[model.config.model_type],
             packed=(groups, masks),
         )
-    states: Tensor = output.last_hidden_state[0]
-    return states
 
 
 def _split(tokens: Tensor, groups: list[Group]) -> tuple[Tensor, ...]:
@@ -90,7 +101,7 @@ def _packed_attention(
     groups, masks = packed
     attend = cpu_kernels.attention if query.is_cpu else scaled_dot_product_attention
     queries, keys, values = (
-        _split(states.squeeze(0).transpose(0, 1), groups) for states in (query, key, value)
+        _split(each.squeeze(0).transpose(0, 1), groups) for each in (query, key, value)
     )
     outputs = []
     for group, mask, *parts in zip(groups, masks, queries, keys, values, strict=False):
