@@ -19,5 +19,7 @@ methods:
     options: {ceda.learning_rate: 1.0e-4}
   twinre:
     options: {twinre.learning_rate: 1.0e-4}
+  zsbert:
+    options: {zsbert.learning_rate: 3.0e-4}
   relationprompt:
     options: {relationprompt.samples: 40}  # as many as a seen relation has rows

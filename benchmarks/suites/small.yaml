@@ -26,5 +26,7 @@ methods:
     options: {rematching.learning_rate: 3.0e-4}
   emma:
     options: {emma.learning_rate: 3.0e-4}
-  relationprompt:
-    options: {relationprompt.samples: 40}  # as many as a seen relation has rows
+  promptmatch:
+    options: {promptmatch.learning_rate: 3.0e-4}
+  relationprompt:  # it writes as many sentences as a seen relation has rows
+    options: {relationprompt.learning_rate: 3.0e-4, relationprompt.samples: 40}
