@@ -114,7 +114,8 @@ class Generator(Network):
         start = None if self.is_causal else [self.model.config.decoder_start_token_id]
         known = [(start or source) + more for source, more in zip(sources, given, strict=True)]
         shared = 0 if self.learning else min(map(len, known)) - 1
-        ids, _ = self._pad([a[shared:] + b[:-1] for a, b in zip(known, answers, strict=True)])
+        whole, _ = self._pad([a + b[:-1] for a, b in zip(known, answers, strict=True)])
+        ids = whole[:, shared:].contiguous()
         scored = [
             (row, row * ids.shape[1] + len(known[row]) - shared - 1 + place, token)
             for row, answer in enumerate(answers)
