@@ -1,4 +1,5 @@
 import re
+from itertools import permutations
 
 import pytest
 from support import REPOSITORY
@@ -6,6 +7,10 @@ from support import REPOSITORY
 import zsre_bench
 from zsre_bench.methods.discovery import discover
 from zsre_bench.methods.loading import load
+from zsre_bench.records.store import Store
+from zsre_bench.report import formatting as show
+from zsre_bench.report.board import read_tables
+from zsre_bench.report.comparison import difference
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 
@@ -23,6 +28,17 @@ def test_every_option_of_a_built_in_is_documented():
     for plugin in discover().values():
         for name in (plugin.name, *load(plugin).options):
             assert re.search(f"[`.#] ?{name}\\b", text), name
+
+
+def test_quoted_scores_and_intervals_come_from_the_committed_records():
+    tables = read_tables([Store(REPOSITORY / "leaderboards")])
+    gaps = (difference(*pair) for table in tables for pair in permutations(table.rows, 2))
+    measured = {show.difference(gap) for gap in gaps if gap}
+    measured |= {show.score(row.mean(), row.deviation()) for t in tables for row in t.rows}
+    text = "".join(page.read_text() for page in PAGES).replace("\N{MINUS SIGN}", "-")
+    quoted = set(re.findall(r"[\d.]+ ± [\d.]+\d|[+-][\d.]+ \[[+-][^]]+]", text))
+    assert quoted
+    assert quoted - measured == set()
 
 
 def test_every_public_name_can_be_imported():
