@@ -34,7 +34,8 @@ def test_quoted_scores_and_intervals_come_from_the_committed_records():
     tables = read_tables([Store(REPOSITORY / "leaderboards")])
     gaps = (difference(*pair) for table in tables for pair in permutations(table.rows, 2))
     measured = {show.difference(gap) for gap in gaps if gap}
-    measured |= {show.score(row.mean(), row.deviation()) for t in tables for row in t.rows}
+    rows = [row for table in tables for row in table.rows if not row.obstacle]
+    measured |= {show.score(row.mean(), row.deviation()) for row in rows}
     text = "".join(page.read_text() for page in PAGES).replace("\N{MINUS SIGN}", "-")
     quoted = set(re.findall(r"[\d.]+ ± [\d.]+\d|[+-][\d.]+ \[[+-][^]]+]", text))
     assert quoted
