@@ -21,3 +21,5 @@ variants:
   - {label: A5 description, published: 68.65, method: alignre+description}
   - {label: A5 aliases, published: 68.41, method: alignre, set: {frozen_views.kinds: [alias]}}
   - {label: A5 aggregated, published: 77.31, method: alignre}
+  # A control, not in the paper: naming the masks twice gives them the new layer that A1 to A4 need.
+  - {label: A5 aggregated with a linear layer, method: alignre+readout, set: {readout.positions: [masks, masks]}}
