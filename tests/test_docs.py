@@ -1,5 +1,6 @@
 import re
 from itertools import permutations
+from statistics import fmean, stdev
 
 import pytest
 from support import REPOSITORY
@@ -11,8 +12,10 @@ from zsre_bench.records.store import Store
 from zsre_bench.report import formatting as show
 from zsre_bench.report.board import read_tables
 from zsre_bench.report.comparison import difference
+from zsre_bench.report.rows import grouped, make_rows
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
+BOARDS, SEEDS = Store(REPOSITORY / "leaderboards"), Store(REPOSITORY / "docs/seeds")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -31,7 +34,7 @@ def test_every_option_of_a_built_in_is_documented():
 
 
 def test_quoted_scores_and_intervals_come_from_the_committed_records():
-    tables = read_tables([Store(REPOSITORY / "leaderboards")])
+    tables = [*read_tables([BOARDS]), *read_tables([BOARDS, SEEDS])]
     gaps = (difference(*pair) for table in tables for pair in permutations(table.rows, 2))
     measured = {show.difference(gap) for gap in gaps if gap}
     rows = [row for table in tables for row in table.rows if not row.obstacle]
@@ -40,6 +43,20 @@ def test_quoted_scores_and_intervals_come_from_the_committed_records():
     quoted = set(re.findall(r"[\d.]+ ± [\d.]+\d|[+-][\d.]+ \[[+-][^]]+]", text))
     assert quoted
     assert quoted - measured == set()
+
+
+def test_the_table_of_seeds_comes_from_the_committed_records():
+    rows = make_rows([*BOARDS.records(), *SEEDS.records()])
+    lines = set()
+    for row in (row for row in rows if len(row.seeds) > 1):
+        seeds = grouped(row.records, lambda record: record.seed)
+        splits = grouped(row.records, lambda record: record.split)
+        figures = [fmean(r.scores.f1 for r in seeds[seed]) for seed in row.seeds]
+        figures.append(fmean(stdev(r.scores.f1 for r in split) for split in splits.values()))
+        lines.add(f"| `{row.newest.method}` | {' | '.join(map(show.score, figures))} |")
+    section = (REPOSITORY / "docs/protocol.md").read_text().split("## Seeds")[1].split("\n## ")[0]
+    assert lines
+    assert lines == set(re.findall(r"^\| `.*", section, re.MULTILINE))
 
 
 def test_every_public_name_can_be_imported():
