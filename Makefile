@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-system lint
+.PHONY: demo install test test-system lint golden
 
 demo: .venv/installed
 	$(BIN)/zsre-bench run --methods alignre,ceda --m 5 10 15 --suite demo
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/zsre-bench leaderboard --out leaderboards --check
+
+golden: .venv/installed-dev
+	$(BIN)/python tests/golden.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

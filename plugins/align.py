@@ -9,6 +9,8 @@ from zsre_bench import Part, Views, hookimpl
 
 
 class Align(Part):
+    version = 1
+
     def __init__(self, *, weighting: Literal["softmax", "linear"] = "softmax") -> None:
         super().__init__()
         self.weighting = weighting  # the released code has "linear"

@@ -16,6 +16,7 @@ PROMPT = 'The relation between [MASK] {head} and [MASK] {tail} is "[MASK]"'
 
 
 class AlignRE(Method):
+    version = 1
     parts = ("frozen_views", "align", "cosine")
 
     def __init__(

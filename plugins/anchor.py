@@ -11,6 +11,8 @@ from zsre_bench import Encoder, Part, hookimpl
 
 
 class Anchor(Part):
+    version = 1
+
     def __init__(
         self, encoder: Encoder, *, share: Annotated[float, Field(ge=0, le=1)] = 0.25
     ) -> None:

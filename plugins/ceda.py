@@ -13,6 +13,7 @@ from zsre_bench import Encoder, Example, Method, Relation, Stage, Step, Template
 
 
 class CEDA(Method):
+    version = 1
     parts = ("simcse", "dynamic", "cosine")
 
     def __init__(

@@ -7,6 +7,8 @@ from zsre_bench import Part, hookimpl
 
 
 class Cosine(Part):
+    version = 1
+
     @hookimpl
     def score(self, sentences: Tensor, prototypes: Tensor) -> Tensor:
         """[batch, relations]. The highest is the prediction, as in CE-DA's eq. 9."""

@@ -7,6 +7,8 @@ from zsre_bench import Context, Part, Views, hookimpl
 
 
 class Dynamic(Part):
+    version = 1
+
     def __init__(
         self, context: Context, *, hidden: PositiveInt = 256, sum_weight: float = 1.0
     ) -> None:

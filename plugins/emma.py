@@ -25,6 +25,7 @@ MARKED = Template("{sentence}", "# {} #", "@ {} @")
 class EMMA(Method):
     """The recall half. The other half is the part `rerank`, so `emma-rerank` is recall alone."""
 
+    version = 1
     parts = ("description", "cosine", "rerank")
     traits = Traits(resources="an edited description for each relation, where there is one")
     entity_types = "optional"

@@ -10,6 +10,7 @@ from zsre_bench import Classifier, Example, Method, Relation, Template, Traits, 
 
 
 class Entailment(Method):
+    version = 1
     traits = Traits(family="classification", resources="a model trained on entailment data")
 
     def __init__(

@@ -13,6 +13,8 @@ FIELD = re.compile(r"\{(label|description|aliases)\}")
 
 
 class FrozenViews(Part):
+    version = 1
+
     def __init__(
         self,
         prototype_encoder: Embedder,

@@ -6,6 +6,8 @@ from zsre_bench import Part, Views, hookimpl
 
 
 class Label(Part):
+    version = 1
+
     @hookimpl
     def aggregate(self, views: Views) -> Tensor:
         return views.mean("label")

@@ -12,6 +12,7 @@ PAIR = Template("{sentence} [SEP] {definition}", "# {} #", "@ {} @")
 
 
 class PromptMatch(Method):
+    version = 1
     traits = Traits(family="classification")
 
     def __init__(

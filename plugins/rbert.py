@@ -12,6 +12,7 @@ MARKED = Template("{sentence}", "$ {} $", "# {} #")
 
 
 class RBERT(Method):
+    version = 1
     parts = ("frozen_views", "description", "cosine")
     traits = Traits(family="classification")
 

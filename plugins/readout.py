@@ -11,6 +11,8 @@ from zsre_bench import Context, Encoder, Example, Part, Position, Template, hook
 
 
 class Readout(Part):
+    version = 1
+
     def __init__(
         self,
         context: Context,

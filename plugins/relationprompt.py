@@ -28,6 +28,7 @@ ATTEMPTS = 5  # rounds of sampling, after which a name keeps the sentences that 
 
 
 class RelationPrompt(Method):
+    version = 1
     traits = Traits(
         family="generation",
         resources="sentences that it writes for the test relations' names",

@@ -29,6 +29,7 @@ MARKED = Template("{sentence}", "# {} #", "@ {} @")
 
 
 class REMatching(Method):
+    version = 1
     parts = ("description",)
     traits = Traits(resources="entity types and an edited description for each relation")
     entity_types = "required"

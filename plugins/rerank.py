@@ -14,6 +14,8 @@ PAIR = Template("{sentence} [SEP] {definition}", "# {} #", "@ {} @")
 
 
 class Rerank(Part):
+    version = 1
+
     def __init__(self, reranker: Encoder, *, k: Annotated[int, Field(ge=2)] = 2) -> None:
         super().__init__()
         width = reranker.width

@@ -11,6 +11,8 @@ from zsre_bench import Encoder, Part, Stage, Step, Template, hookimpl
 
 
 class SimCSE(Part):
+    version = 1
+
     def __init__(
         self,
         encoder: Encoder,

@@ -21,6 +21,7 @@ DROPPED = 4  # more than any uncertainty, so a dropped candidate wins only if al
 
 
 class SUMASK(Method):
+    version = 1
     traits = Traits(family="generation", resources="an instruction-tuned language model")
 
     def __init__(

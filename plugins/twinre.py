@@ -14,7 +14,8 @@ from zsre_bench import Encoder, Example, Method, Relation, Stage, Step, Template
 
 
 class TwinRE(Method):
-    parts = ("mean", "anchor", "hubness")
+    version = 1
+    parts = ("mean", "anchor", "hubness", "cosine")
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ from zsre_bench import Context, Embedder, Encoder, Example, Method, Stage, Step,
 
 
 class ZSBERT(Method):
+    version = 1
     parts = ("frozen_views", "description")
 
     def __init__(

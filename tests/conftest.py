@@ -51,19 +51,9 @@ def texts(demo):
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory, texts):
-    """A tiny random model's folder for each role."""
-    from zsre_bench import Classifier, Encoder, Generator
-    from zsre_bench.engine.random_models import write_tiny_model
+    from golden import tiny_models
 
-    encoder, nli, generator = (
-        str(write_tiny_model(kind, tmp_path_factory.mktemp("tiny"), texts))
-        for kind in (Encoder, Classifier, Generator)
-    )
-    return {
-        **dict.fromkeys(["encoder", "prototype_encoder", "reranker"], encoder),
-        **dict.fromkeys(["generator", "extractor", "llm"], generator),
-        "nli": nli,
-    }
+    return tiny_models(tmp_path_factory.mktemp("tiny"), texts)
 
 
 @pytest.fixture(scope="session")

@@ -64,6 +64,29 @@ def trivial(name="trivial", body="pass"):
     return path
 
 
+COUNT = "open('steps', 'a').write('.')"
+
+
+def steps():
+    """How many steps the plugins with `COUNT` as their body have taken."""
+    return len(Path("steps").read_text())
+
+
+def edit_text(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+def edit_json(path, change):
+    content = json.loads(Path(path).read_text())
+    change(content)
+    Path(path).write_text(json.dumps(content))
+
+
+def board(cli, *words):
+    return json.loads(cli("leaderboard", "--format", "json", *words).out)
+
+
 def start(*words, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(
@@ -128,11 +151,14 @@ def serving(handler):
 
 
 def make_record(method="a", split=0, seed=0, f1=50.0, minute=0, revision="0", data="0", **changes):
-    """A made-up record, for testing what reads records."""
+    """A made-up record, for testing what reads records. Its predictions give `f1`, to a tenth."""
     from zsre_bench import Record
     from zsre_bench.hashing import digest
-    from zsre_bench.records.schema import Predictions
+    from zsre_bench.records.predictions import Predictions
 
+    m, right = changes.pop("m", 2), round(10 * f1)
+    gold = [label for label in range(m) for _ in range(1000)]
+    predicted = [(label + (n % 1000 >= right)) % m for n, label in enumerate(gold)]
     costs = {
         "hardware": changes.pop("hardware", "a CPU"),
         "shared_device": changes.pop("shared", False),
@@ -145,7 +171,7 @@ def make_record(method="a", split=0, seed=0, f1=50.0, minute=0, revision="0", da
             "key": digest(method, split, seed, revision, data),
             "suite": "small",
             "dataset": "fewrel",
-            "m": 2,
+            "m": m,
             "split": split,
             "seed": seed,
             "method": method,
@@ -158,17 +184,19 @@ def make_record(method="a", split=0, seed=0, f1=50.0, minute=0, revision="0", da
                 "common_hash": digest(data),
                 "split_kind": changes.pop("kind", "standard"),
                 "splits_expected": 2,
-                "test_relations": ["x", "y"],
+                "test_relations": ["x", "y", "z"][:m],
                 "dev_relations": [],
                 "train_cap": None,
                 "test_cap": None,
                 "dataset_rows": 55425,
-                **dict.fromkeys(["train_rows", "dev_rows", "test_rows"], 2),
+                **dict.fromkeys(["train_rows", "dev_rows"], 2),
+                "test_rows": len(gold),
+                "seeds_expected": changes.pop("seeds", [0]),
                 "test_rows_with_seen_sentence": 0,
             },
             "costs": costs,
             "versions": {},
-            "predictions": Predictions.pack([0, 1], [0, 0]),
+            "predictions": Predictions.pack(gold, predicted),
             **changes,
         }
     )

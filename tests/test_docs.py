@@ -12,10 +12,11 @@ from zsre_bench.records.store import Store
 from zsre_bench.report import formatting as show
 from zsre_bench.report.board import read_tables
 from zsre_bench.report.comparison import difference
-from zsre_bench.report.rows import grouped, make_rows
+from zsre_bench.report.grouping import grouped
+from zsre_bench.report.rows import make_rows
 
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
-BOARDS, SEEDS = Store(REPOSITORY / "leaderboards"), Store(REPOSITORY / "docs/seeds")
+BOARDS = Store(REPOSITORY / "leaderboards")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -34,7 +35,7 @@ def test_every_option_of_a_built_in_is_documented():
 
 
 def test_quoted_scores_and_intervals_come_from_the_committed_records():
-    tables = [*read_tables([BOARDS]), *read_tables([BOARDS, SEEDS])]
+    tables = read_tables([BOARDS])
     gaps = (difference(*pair) for table in tables for pair in permutations(table.rows, 2))
     measured = {show.difference(gap) for gap in gaps if gap}
     rows = [row for table in tables for row in table.rows if not row.obstacle]
@@ -46,7 +47,7 @@ def test_quoted_scores_and_intervals_come_from_the_committed_records():
 
 
 def test_the_table_of_seeds_comes_from_the_committed_records():
-    rows = make_rows([*BOARDS.records(), *SEEDS.records()])
+    rows = make_rows(BOARDS.records())
     lines = set()
     for row in (row for row in rows if len(row.seeds) > 1):
         seeds = grouped(row.records, lambda record: record.seed)

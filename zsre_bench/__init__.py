@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from zsre_bench.data.examples import EntityTypes, Example, Relation, Span, Subset
+    from zsre_bench.engine.allocator import tune_process
     from zsre_bench.engine.chat import Chat, Prompt
     from zsre_bench.engine.classifier import Classifier
     from zsre_bench.engine.embedder import Embedder
     from zsre_bench.engine.encoder import Encoder
     from zsre_bench.engine.generator import Generator
+    from zsre_bench.engine.schedule import ParameterGroup
     from zsre_bench.engine.states import States
     from zsre_bench.engine.template import Position, Template
     from zsre_bench.errors import UserError
@@ -24,11 +26,13 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "data.examples": ("EntityTypes", "Example", "Relation", "Span", "Subset"),
+    "engine.allocator": ("tune_process",),
     "engine.chat": ("Chat", "Prompt"),
     "engine.classifier": ("Classifier",),
     "engine.embedder": ("Embedder",),
     "engine.encoder": ("Encoder",),
     "engine.generator": ("Generator",),
+    "engine.schedule": ("ParameterGroup",),
     "engine.states": ("States",),
     "engine.template": ("Position", "Template"),
     "errors": ("UserError",),
@@ -53,6 +57,7 @@ __all__ = [
     "Example",
     "Generator",
     "Method",
+    "ParameterGroup",
     "Part",
     "Position",
     "Prediction",
@@ -74,6 +79,7 @@ __all__ = [
     "load",
     "run",
     "train",
+    "tune_process",
 ]
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name

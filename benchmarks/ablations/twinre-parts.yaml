@@ -1,6 +1,6 @@
 summary: "TwinRE: without each part"
 variants:
-  - {label: without the hubness correction, method: twinre-hubness+cosine}
+  - {label: without the hubness correction, method: twinre-hubness}
   - {label: without pretrained weight, method: twinre-anchor}
   - {label: AlignRE's prompt, method: twinre, set: {twinre.prompt: 'The relation between [MASK] {head} and [MASK] {tail} is "[MASK]"'}}
   - {label: the bare description, method: twinre, set: {twinre.labelled_description: false}}

@@ -7,6 +7,8 @@ import pytest
 from zsre_bench import Embedder, Encoder, UserError
 from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.hub import find_model
+from zsre_bench.runs.grid import enter_alone
+from zsre_bench.runs.suites import Suite
 
 CPU = pick_device("cpu", "fp32")
 
@@ -40,3 +42,20 @@ def test_kernels_from_the_hub_stay_off(tiny):
     files = find_model(tiny["encoder"])
     models = [Encoder(files, CPU).model, files.load_sentence_transformer("cpu")[0].auto_model]
     assert [model.use_kernels for model in models] == [False, False]
+
+
+def test_a_suites_pin_holds_when_the_hubs_branch_moves(tiny, write, monkeypatch):
+    """The hub's cache, made by hand, has two commits of one model."""
+    old, new = "a" * 40, "b" * 40
+    for commit in (old, new):
+        shutil.copytree(tiny["encoder"], f"hub/models--lab--model/snapshots/{commit}")
+    write("hub/models--lab--model/refs/main", new)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("hub").resolve()))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def revision(revisions, **settings):
+        suite = Suite(models={"encoder": "lab/model"}, revisions=revisions)
+        return enter_alone("ceda", suite, settings).find_models(find_model)["encoder"].revision
+
+    assert [revision({}), revision({"lab/model": old})] == [new, old]
+    assert revision({"lab/model": old}, **{"models.encoder": f"lab/model@{new}"}) == new

@@ -3,8 +3,9 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, trivial
+from support import REPOSITORY, edit_text, trivial
 
+from zsre_bench.engine.random_models import Shape, write_random_encoder
 from zsre_bench.methods.discovery import discover
 
 RETURN = "return features @ self.weights"
@@ -66,6 +67,19 @@ def test_a_declared_trait_skips_its_check_aloud(cli):
     result = cli("check", "trivial", "--plugins", "plugins")
     assert result.code == 0
     assert "skipped a relation's text" in result.out
+
+
+def test_a_named_model_is_the_one_that_is_checked(cli, texts):
+    write_random_encoder(Path("wide"), texts, Shape(hidden_size=48))
+    wide = ["--set", "models.encoder=wide"]
+    refused = cli("check", "alignre", *wide)
+    assert (refused.code, "not 48 and 384" in refused.out) == (1, True)
+
+    cli("new", "mine")
+    assert cli("check", "mine", "--plugins", "plugins", *wide).code == 0
+    edit_text("plugins/mine.py", "self.project(states.mean())", "states.mean()")
+    unprojected = cli("check", "mine", "--plugins", "plugins", *wide)
+    assert "sentence vectors 48 wide with prototypes 384 wide" in unprojected.out
 
 
 def test_new_never_overwrites(cli, write):

@@ -1,3 +1,5 @@
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,11 @@ DEEPER = {
     "argument": (SOUND.replace("loss(self, step)", "loss(self, steps)"), 24, "argument 'steps'"),
     "name": (SOUND.replace("Stage, hookimpl", "Stag, hookimpl"), 5, "ImportError"),
     "exits": (SOUND.replace("import torch", "raise SystemExit"), 4, "SystemExit"),
+    "wrapper": (
+        SOUND.replace("@hookimpl\n    def loss", "@hookimpl(wrapper=True)\n    def loss"),
+        24,
+        "a `yield`",
+    ),
     "untyped": (SOUND.replace("rate: float", "rate"), 8, "`rate` must be"),
     "empty": ("", 1, "one subclass of Method or Part"),
 }
@@ -68,4 +75,8 @@ def test_an_installed_package_offers_a_plugin_through_its_entry_point(
     assert "ours" in listed.out
     assert "'gone': there is no module x.y" in listed.err
     assert not Path("imported").exists()
-    assert zsre_bench.run("ours", m=2, suite=suite)[0].method == "ours"
+    theirs = import_module("lab.method")
+    [first] = zsre_bench.run("ours", m=2, suite=suite)
+    assert (first.method, sys.modules["lab.method"]) == ("ours", theirs)
+    write("site/lab/settings.py", "RATE = 2")
+    assert zsre_bench.run("ours", m=2, suite=suite)[0].key != first.key

@@ -15,6 +15,9 @@ PLUGINS = discover()
         ("ceda-simcse+simcse", "ceda", "ceda simcse dynamic cosine"),
         ("ceda-dynamic+mean", "ceda+mean", "ceda simcse cosine mean"),
         ("ceda+mean-simcse", "ceda-simcse+mean", "ceda cosine mean"),
+        ("ceda+hubness", "ceda+hubness", "ceda simcse dynamic cosine hubness"),
+        ("twinre-hubness+cosine", "twinre-hubness", "twinre mean anchor cosine"),
+        ("twinre+centroid", "twinre+centroid", "twinre mean anchor hubness centroid"),
         ("zsbert+cosine", "zsbert+cosine", "zsbert frozen_views description cosine"),
     ],
 )
@@ -29,6 +32,7 @@ def test_parts_are_replaced_added_and_removed(spec, name, parts):
         ("entailment+dynamic", "'dynamic' would never be called"),
         ("ceda+mean+align", "takes over all that 'mean' does"),
         ("ceda-dynamic", "no part implements aggregate"),
+        ("promptmatch+hubness", "'hubness' wraps `score`, which no part implements"),
         ("ceda-align", "part to remove"),
         ("ceda+alignre", "only parts can be added"),
         ("ceda+meen", "Did you mean 'mean'"),
@@ -58,6 +62,25 @@ def test_each_aggregator_trains_and_scores_with_each_method(tiny, demo, method, 
     stack.objectives(rows)[-1].loss(rows).backward()
     assert all(weight.grad.isfinite().all() for weight in stack.parameters())
     assert stack.scorer(rows.relations)(rows.examples).shape == (6, 3)
+
+
+def test_a_later_wrapper_goes_around_an_earlier_one(demo, write):
+    trivial()
+    for name, change in (("double", "2 *"), ("raised", "1 +")):
+        write(
+            f"plugins/{name}.py",
+            "from zsre_bench import Part, hookimpl\n"
+            "class Wrapper(Part):\n"
+            "    @hookimpl(wrapper=True)\n"
+            f"    def score_pairs(self): return {change} (yield)\n",
+        )
+    rows = batch_of(demo)
+    plain, first, second = (
+        build(spec, {}, rows.relations).scores(rows)
+        for spec in ("trivial", "trivial+double+raised", "trivial+raised+double")
+    )
+    assert first.equal(1 + 2 * plain)
+    assert second.equal(2 * (1 + plain))
 
 
 def test_a_hook_that_returns_nothing_is_not_passed_over(demo):

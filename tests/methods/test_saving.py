@@ -13,6 +13,7 @@ ROWS = [
     Example.from_text("Pesto needs basil.", "Pesto", "basil"),
 ]
 RELATIONS = {"flows_through": "a river passes a place", "ingredient": None}
+HUBNESS = Path(__file__).with_name("saved_format_1_hubness")
 
 
 @pytest.mark.parametrize("method", ["alignre", "zsbert+dynamic", "emma"])
@@ -53,7 +54,7 @@ def test_what_cannot_be_loaded_says_why(suite, write):
     write("model/parts.safetensors", "cut")
     with pytest.raises(UserError, match="weights in model do not fit"):
         zsre_bench.load("model", plugins=["plugins"])
-    write("model/model.json", json.dumps({"format_version": 2}))
+    write("model/model.json", json.dumps({"format_version": 3}))
     with pytest.raises(UserError, match="newer format"):
         zsre_bench.load("model")
 
@@ -65,3 +66,14 @@ def test_a_model_saved_in_format_1_still_opens_and_predicts_the_same():
     [found] = model.predict([row], {"ingredient": "is made with", "river": None}, top_k=2)
     expected = {"river": 0.00122, "ingredient": -0.02618}
     assert {c.relation: c.score for c in found.top} == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", json.loads((HUBNESS / "scores.json").read_text()))
+def test_format_1_models_with_hubness_predict_as_they_did_when_it_was_a_scorer(method):
+    """Format 1 wrote these folders and scores. They share the other folder's tiny encoder."""
+    shutil.copytree(HUBNESS / method, "model")
+    for role in json.loads(Path("model/model.json").read_text())["models"]:
+        shutil.copytree(Path(__file__).with_name("saved_format_1") / "encoder", f"model/{role}")
+    [found] = zsre_bench.load("model", precision="fp32").predict(ROWS[:1], RELATIONS, top_k=2)
+    expected = json.loads((HUBNESS / "scores.json").read_text())[method]
+    assert {c.relation: c.score for c in found.top} == pytest.approx(expected, abs=1e-5)

@@ -7,6 +7,7 @@ from torch.testing import assert_close
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from zsre_bench import EntityTypes, Example, Relation, Step
+from zsre_bench.methods.fitting import fit
 
 EXAMPLE = Example.from_text("The river crosses the old city .", "river", "old city")
 
@@ -25,13 +26,33 @@ def test_entailment_takes_the_best_wordings_probability(tiny):
     assert scores[0].tolist() == pytest.approx(expected, abs=1e-4)
 
 
-def test_reranking_reorders_only_the_best_k(tiny, demo):
-    rows = batch_of(demo, 5, 2)
+def test_reranking_puts_the_best_k_in_the_cross_encoders_order_and_leaves_the_rest(tiny, demo):
+    rows = batch_of(demo, 5, 4)
     stack = build("emma", tiny, rows.relations)
     recall = stack.match(stack.sentences(rows.examples).vectors, stack.prototypes(rows.relations))
     before = recall.argsort(descending=True)
+    lists = [[rows.relations[n] for n in best] for best in before[:, :2].tolist()]
+    head = stack.parts[-1].head[-1]
+    with torch.no_grad():  # so that a random cross-encoder overrules about half of the rows
+        head.bias[1] += stack.parts[-1].logits(rows.examples, lists).diff().mean().neg()
+    choices = stack.parts[-1].logits(rows.examples, lists).argsort(descending=True)
     after = stack.scorer(rows.relations)(rows.examples).argsort(descending=True)
-    assert torch.equal(before[:, 2:], after[:, 2:])
+    assert set(choices[:, 0].tolist()) == {0, 1}
+    assert torch.equal(after[:, :2], before.gather(1, choices))
+    assert torch.equal(after[:, 2:], before[:, 2:])
+
+
+def test_layer_rate_moves_only_the_new_layers_at_its_own_rate(tiny, demo):
+    rows = batch_of(demo)
+    options = {"readout__positions": ["head", "tail"], "layer_rate__learning_rate": 0.5}
+    options |= {"alignre__learning_rate": 0.001, "alignre__epochs": 1, "alignre__margin": 9}
+    stack = build("alignre+readout+layer_rate", tiny, rows.relations, **options)
+    before = {name: weight.detach().clone() for name, weight in stack.named_parameters()}
+    fit(stack, rows)
+    moved = {k: (w.detach() - before[k]).abs().max().item() for k, w in stack.named_parameters()}
+    # AdamW's first step is as long as its rate.
+    assert min(v for k, v in moved.items() if "reduce" in k) == pytest.approx(0.5, rel=0.02)
+    assert max(v for k, v in moved.items() if "reduce" not in k) == pytest.approx(0.001, rel=0.02)
 
 
 def test_training_candidates_hold_the_gold_once_in_any_slot(tiny, demo):

@@ -26,11 +26,19 @@ def test_a_prototype_is_the_mean_of_its_texts_unit_vectors(tiny):
 def test_hubness_hands_a_row_from_a_broad_relation_to_a_narrow_one(tiny, demo):
     rows = batch_of(demo, relations=2, rows=1)
     stack = build("twinre", tiny, rows.relations, hubness__sentences=4, hubness__neighbours=2)
-    hubness, (broad, narrow, other, *_) = stack.parts[-1], torch.eye(32)
+    hubness, (broad, narrow, other, *_) = stack.parts[3], torch.eye(32)
     sentence, prototypes = (0.8 * broad + 0.6 * narrow)[None], torch.stack([broad, narrow])
-    assert_close(hubness.score(sentence, prototypes), torch.tensor([[0.8, 0.6]]))
+    assert_close(stack.match(sentence, prototypes), torch.tensor([[0.8, 0.6]]))
     hubness.after_training(rows, lambda examples: torch.stack([3 * broad, other]))
-    assert_close(hubness.score(sentence, prototypes), torch.tensor([[0.3, 0.6]]))
+    assert_close(stack.match(sentence, prototypes), torch.tensor([[0.3, 0.6]]))
+
+
+def test_hubness_corrects_the_methods_own_scorer(tiny, demo):
+    rows = batch_of(demo, relations=2, rows=1)
+    stack = build("zsbert+hubness", tiny, rows.relations, hubness__neighbours=1)
+    stack.parts[-1].after_training(rows, lambda examples: 3 * torch.eye(32)[:1])
+    inner_products = stack.match(4 * torch.ones(1, 32), torch.eye(32)[:2])
+    assert_close(inner_products, torch.tensor([[4 - 0.5 * 3, 4]]))
 
 
 @pytest.mark.parametrize("method", ["twinre", "ceda+hubness+anchor"])
@@ -46,7 +54,7 @@ def test_the_memory_holds_the_blended_encoders_vectors(tiny, demo, method):
     assert not torch.allclose(trained, pretrained)
     assert_close(weight, 0.75 * trained + 0.25 * pretrained, rtol=0, atol=1e-7)
     [memory] = (part.memory for part in stack.parts if hasattr(part, "memory"))
-    assert_close(memory[:6], torch.nn.functional.normalize(stack.sentences(rows.examples).vectors))
+    assert_close(memory[:6], stack.sentences(rows.examples).vectors)
 
 
 def test_a_saved_model_keeps_its_correction(suite):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import make_record
 
-from zsre_bench.records.schema import Predictions
+from zsre_bench.records.predictions import Predictions
 from zsre_bench.records.store import Store
 
 
@@ -21,7 +21,7 @@ def test_truncated_and_foreign_files_are_named_and_skipped(write, caplog):
         "foreign.json": '{"accuracy": 1}',
         "binary.json": b"\x80\x04\xff",
         "nan.json": whole.replace('"f1": 50.0', '"f1": NaN'),
-        "newer.json": whole.replace('"format_version": 1', '"format_version": 2'),
+        "newer.json": whole.replace('"format_version": 2', '"format_version": 3'),
     }
     for name, content in bad.items():
         write(f"results/{name}", content)

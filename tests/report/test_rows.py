@@ -10,9 +10,25 @@ def both_splits(method="a", **changes):
 
 
 def test_seeds_are_averaged_before_splits():
-    records = [make_record(f1=10), make_record(seed=1, f1=30), make_record(split=1, f1=60)]
-    [row] = make_rows(records)
+    cells = [(0, 0, 10), (0, 1, 30), (1, 0, 50), (1, 1, 70)]
+    [row] = make_rows(make_record("a", *cell, seeds=[0, 1]) for cell in cells)
+    assert row.complete
     assert (row.mean(), row.deviation()) == pytest.approx((40, 800**0.5))
+
+
+def test_each_splits_best_seed_is_never_ranked():
+    lucky = [make_record("lucky", 0, 0, 90), make_record("lucky", 1, 2, 90)]
+    extra = [*both_splits("extra", f1=10), make_record("extra", 1, 2, 90)]
+    tables = make_tables(lucky + extra + both_splits("plain", f1=20))
+    [ranked] = (table for table in tables if table.ranked)
+    assert {name: row.mean() for name, row in ranked.by_name.items()} == {"plain": 20, "extra": 10}
+    assert "lucky" in {name for table in tables for name in table.by_name}
+
+
+def test_a_row_needs_each_declared_seed_on_every_split():
+    cells = [(0, 0), (0, 1), (1, 0)]
+    [row] = make_rows(make_record("a", *cell, seeds=[0, 1]) for cell in cells)
+    assert row.unranked_because == "incomplete"
 
 
 @pytest.mark.parametrize("change", [{"revision": "1"}, {"data": "1"}])
@@ -33,11 +49,3 @@ def test_only_complete_rows_of_the_same_data_and_splits_are_ranked_together():
         (("other data",), True),
         (("tuned",), True),
     }
-
-
-def test_times_come_from_one_hardware_and_from_unshared_devices():
-    records = [make_record(seed=seed, speed=1, shared=True) for seed in (3, 4, 5)]
-    assert make_rows(records)[0].costs.shared_device
-    records += [*both_splits(speed=100), make_record(seed=1, speed=9000, hardware="a GPU")]
-    row = make_rows(records)[0].costs
-    assert (row.sentences_per_second, row.hardware, row.shared_device) == (100, "a CPU", False)

@@ -5,18 +5,24 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, record_files, trivial
+from support import COUNT, REPOSITORY, edit_text, record_files, steps, trivial
 
 import zsre_bench
 from zsre_bench import UserError
 from zsre_bench.data.splits import make_split
+from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.embedder import Embedder
+from zsre_bench.engine.generator import Generator
 from zsre_bench.engine.tokenizing import PieceTokenizer
+from zsre_bench.methods.discovery import discover
+from zsre_bench.methods.loading import load
 from zsre_bench.methods.stack import Stack
 from zsre_bench.records.naming import row_name
 from zsre_bench.records.store import Store
 from zsre_bench.report.rows import make_rows
 from zsre_bench.runs.grid import Request, plan
+
+TRAINED = [n for n, p in discover().items() if p.is_method and "training_stages" in load(p).hooks]
 
 
 @pytest.fixture
@@ -33,12 +39,17 @@ def edit(path, change):
     path.write_text("\n".join(json.dumps(change(item)) for item in items))
 
 
-@pytest.mark.parametrize("method", ["alignre", "ceda", "twinre", "zsbert", "emma", "promptmatch"])
+@pytest.mark.parametrize("method", TRAINED)
 def test_nothing_of_a_test_relation_reaches_training(suite, demo, data, monkeypatch, method):
     """Mark all text of the test relations, and watch everything that any model is given."""
     test = make_split(demo, 5, 0).test
-    marked = {"label_name": "LEAK", "description": "LEAK", "aliases": ["LEAK"]}
-    edit(data / "demo/relations.json", lambda r: r | marked if r["relation"] in test else r)
+    name = "NAME" if method == "relationprompt" else "LEAK"  # it declares that it gets the names
+    marked = {"label_name": name, "description": "LEAK", "aliases": ["LEAK"]}
+    typed = {"head_types": ["a"], "tail_types": ["b"]}
+    edit(
+        data / "demo/relations.json",
+        lambda r: r | typed | (marked if r["relation"] in test else {}),
+    )
     edit(
         data / "demo/examples.jsonl",
         lambda r: r | {"text": r["text"] + " LEAK"} if r["relation"] in test else r,
@@ -48,9 +59,9 @@ def test_nothing_of_a_test_relation_reaches_training(suite, demo, data, monkeypa
     def watch(owner, name):
         original = getattr(owner, name)
 
-        def watched(self, texts, **options):
-            given.append(str(texts))
-            return original(self, texts, **options)
+        def watched(self, *texts, **options):
+            given.append(str((texts, options)))
+            return original(self, *texts, **options)
 
         monkeypatch.setattr(owner, name, watched)
 
@@ -60,11 +71,14 @@ def test_nothing_of_a_test_relation_reaches_training(suite, demo, data, monkeypa
 
     watch(PieceTokenizer, "__call__")
     watch(Embedder, "embed")
+    watch(Generator, "log_likelihood")
+    watch(Generator, "sample")
     monkeypatch.setattr(Stack, "after_training", after_training)
     settings = {f"{method}.epochs": 2}
     [record] = zsre_bench.run(method, m=5, suite=suite, data_dir=data, settings=settings)
-    assert len(record.training.dev_f1) == 2
+    assert len(record.training.dev_f1) == (0 if method in ("relationprompt", "rematching") else 2)
     assert during_training
+    assert ("NAME" in "".join(during_training)) == (method == "relationprompt")
     assert "LEAK" not in "".join(during_training)
     assert "LEAK" in "".join(given)
 
@@ -129,7 +143,7 @@ def test_an_edit_changes_the_keys_of_just_the_cells_that_it_affects(suite, demo,
             plugins=[Path("plugins")],
             settings={name.replace("__", "."): value for name, value in settings.items()},
         )
-        return [cell.key for cell in plan(request).cells]
+        return [cell.key for cell in plan(request, pick_device()).cells]
 
     def changed_by(action=lambda: None, **settings):
         before = keys()
@@ -147,7 +161,8 @@ def test_an_edit_changes_the_keys_of_just_the_cells_that_it_affects(suite, demo,
     first, second = (make_split(demo, 5, number) for number in (0, 1))
     rows = demo.rows[next(name for name in first.test if name in second.seen)]
     relations = data / "demo/relations.json"
-    assert changed_by(lambda: trivial("one", "pass  # edited")) == [True, True, False, False]
+    assert changed_by(lambda: trivial("one", "pass  # a comment")) == [False] * 4
+    assert changed_by(lambda: trivial("one", "edited = True")) == [True, True, False, False]
     assert changed_by(two__rate=0.5) == [False, False, True, True]
     assert changed_by(two__rate="1e-1") == [False] * 4
     assert changed_by(lambda: drop(rows[-1])) == [False] * 4  # beyond every cap
@@ -185,10 +200,35 @@ def test_a_result_from_an_equal_suite_completes_a_row(suite, write):
         path = write(f"{name}.yaml", f"{{dataset: demo, test_rows: {rows}, splits: {splits}}}")
         zsre_bench.run("trivial", m=2, suite=path, plugins="plugins")
     rows = make_rows(Store(Path("results")).records())
-    assert [(row.newest.suite, len(row.data), row.complete) for row in rows] == [
+    assert sorted((row.newest.suite, len(row.data), row.complete) for row in rows) == [
         ("one", 1, True),
         ("two", 2, True),
     ]
+
+
+def test_a_record_keeps_the_loss_of_each_epoch(suite):
+    trivial()
+    settings = {"trivial.epochs": 2, "trivial.batch_size": 2}
+    [record] = zsre_bench.run("trivial", m=5, suite=suite, plugins="plugins", settings=settings)
+    assert list(map(len, record.training.loss)) == [10, 10]
+    assert sum(record.training.loss[1]) < sum(record.training.loss[0])
+
+
+def test_force_trains_again_and_keeps_only_the_tracks_of_the_same_model(cli, suite, write, caplog):
+    write("sign", "1")
+    edit_text(trivial(body=COUNT), "return features", "return int(open('sign').read()) * features")
+    common = {"m": 5, "suite": suite, "plugins": "plugins"}
+    [first] = zsre_bench.run("trivial", tracks="rejection", **common)
+    words = ["--methods", "trivial", "--m", 5, "--suite", suite, "--plugins", "plugins"]
+    assert "1 cells, 0 done" in cli("run", *words, "--force").out
+    [again] = Store(Path("results")).records()
+    assert (steps(), again.created > first.created, again.tracks) == (4, True, first.tracks)
+
+    write("sign", "-1")  # no key covers a file that a plugin reads
+    [other] = zsre_bench.run("trivial", force=True, **common)
+    assert (other.predictions != first.predictions, other.tracks) == (True, {})
+    assert "earlier tracks no longer count: rejection" in caplog.text
+    assert zsre_bench.run("trivial", **common) == [other]
 
 
 def test_paths_that_end_alike_get_rows_of_their_own():

@@ -3,10 +3,12 @@ import re
 from pathlib import Path
 
 import pytest
-from support import json_lines, record_files, trivial
+from support import edit_text, json_lines, record_files, trivial
 
 import zsre_bench
+from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.example_formats import read_entries
+from zsre_bench.data.splits import make_split
 
 
 @pytest.fixture
@@ -46,3 +48,23 @@ def test_wrong_ids_are_refused(cli, write, answers, change, cause):
     result = cli("score", "cell", write("p.jsonl", json_lines(change(answers))), "--method", "ours")
     assert (result.code, record_files()) == (2, [])
     assert re.search(cause, result.err)
+
+
+def test_the_exported_test_file_is_the_same_whatever_the_labels(cli, write):
+    for shift in (0, 1):
+        rows = [
+            {"text": f"a b {n}", "head": "a", "tail": "b", "relation": f"r{n % 8}"}
+            for n in range(80)
+        ]
+        test = make_split(load_dataset(str(write("rows.jsonl", json_lines(rows)))), 3, 0).test
+        swap = dict(zip(test, test[shift:] + test[:shift], strict=True))
+        rows = [row | {"relation": swap.get(row["relation"], row["relation"])} for row in rows]
+        write("rows.jsonl", json_lines(rows))
+        assert cli("export", "--dataset", "rows.jsonl", "--m", 3, "--to", shift).code == 0
+    assert Path("0/test.jsonl").read_text() == Path("1/test.jsonl").read_text() != ""
+
+
+def test_a_folder_in_the_old_order_is_refused(cli, write, answers):
+    edit_text("cell/cell.yaml", "format_version: 2", "")
+    result = cli("score", "cell", write("p.jsonl", json_lines(answers)), "--method", "ours")
+    assert (result.code, "gives labels away" in result.err) == (2, True)

@@ -73,20 +73,28 @@ def test_ctrl_c_keeps_finished_cells_and_leaves_no_process(cli, grid):
     assert (resumed.code, resumed.out.splitlines()[1]) == (0, "2 cells, 1 done")
 
 
-def test_a_killed_cell_resumes_from_its_last_finished_epoch(cli, grid, suite):
+def test_a_killed_cell_resumes_from_the_middle_of_an_epoch(cli, grid, suite):
     count = "open('steps', 'a').write('.')"
     trivial(body=f"{count}\n        if len(Path('steps').read_text()) == 6: {HOLD}")
     words = grid("--m", 5, "--set", "trivial.epochs=4", "run.checkpoint_seconds=0")
-    process = start(*words)  # two steps an epoch, so it is held in the third
+    process = start(*words)  # two steps an epoch, so it is held in the middle of the third
     wait_until(Path("held").exists)
     process.kill()
     finish(process)
     assert cli(*words).code == 0
-    assert len(Path("steps").read_text()) == 6 + 4
+    assert len(Path("steps").read_text()) == 6 + 3
     settings = {"trivial.epochs": 4}
     zsre_bench.run("trivial", m=5, suite=suite, plugins="plugins", settings=settings, out="calm")
     assert predictions("results") == predictions("calm")
     assert not list(Path("results").rglob("*.safetensors"))
+
+
+def test_a_piped_run_shows_progress_within_a_cell(cli, grid, monkeypatch):
+    monkeypatch.setattr("zsre_bench.cli.progress.FIRST_LINE_SECONDS", 0)
+    trivial()
+    lines = cli(*grid("--m", 5)).out.splitlines()
+    assert lines[2] == "  trivial, demo m=5 split 0 seed 0: 50% trained"
+    assert lines[3].startswith("[1/1] trivial")
 
 
 def test_failing_cells_are_reported_and_the_rest_go_on(grid):

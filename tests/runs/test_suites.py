@@ -8,6 +8,7 @@ from support import REPOSITORY, json_lines
 
 import zsre_bench
 from zsre_bench import UserError
+from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.random_models import Shape, random_tokenizer, save_random
 from zsre_bench.methods.discovery import discover
 from zsre_bench.report.ablations import ablation_names, load_ablation
@@ -131,7 +132,7 @@ def test_a_bad_suite_is_refused(write, name, content, cause):
 
 def test_every_ablation_runs_and_shared_variants_run_once(suite, cli):
     variants = [v for name in ablation_names() for v in load_ablation(name).variants]
-    grid = plan(Request(methods=variants, m=[15], suite=suite))
+    grid = plan(Request(methods=variants, m=[15], suite=suite), pick_device())
     assert [entrant.name for entrant in grid.entrants] == [variant.row_name for variant in variants]
     assert len(grid.cells) == len({variant.row_name for variant in variants}) < len(variants)
     result = cli("run", "--ablation", *ablation_names(), "--suite", suite)

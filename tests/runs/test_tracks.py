@@ -1,15 +1,22 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import json_lines, record_files, trivial
+from sklearn.metrics import roc_auc_score
+from support import board, edit_json, json_lines, record_files, trivial
 
 import zsre_bench
+from zsre_bench import Relation, Subset
 from zsre_bench.data.splits import Split, make_split
-from zsre_bench.data.tracks import TRACKS, assign, kept_for_rejection
+from zsre_bench.data.tasks import make_task
+from zsre_bench.engine.device import pick_device
 from zsre_bench.runs.grid import Request, plan
+from zsre_bench.tracks import TRACKS
+from zsre_bench.tracks.rejection import without_a_third
+from zsre_bench.tracks.track import Answers, Sources
 
 # It knows a relation by its name in the sentence, and gives `BONUS` to those seen in training.
 READER = '''\
@@ -46,7 +53,7 @@ def run(write):
         write(f"data/{name}/relations.json", json.dumps([{"id": r, **types} for r in names]))
     suite = write("capped.yaml", "{splits: 1, train_rows: 4, timed_sentences: 2}")
 
-    def run(declaration="", tracks=TRACKS, **options):
+    def run(declaration="", tracks=tuple(TRACKS), **options):
         write("plugins/reader.py", READER.replace("DECLARATION", declaration))
         common = {"m": 6, "suite": suite, "data_dir": "data", "plugins": "plugins"}
         return zsre_bench.run("reader", tracks=tracks, **common | options)
@@ -97,7 +104,7 @@ def test_a_track_that_a_method_cannot_take_shows_the_reason(run, declaration, se
     assert all("n/a" in page and record.tracks[name].obstacle in page for name in barred)
 
 
-def test_tracks_add_to_a_record_and_never_change_it(suite):
+def test_tracks_add_to_a_record_with_no_training_and_never_change_it(suite):
     def run(*tracks, out="results"):
         [record] = zsre_bench.run(
             "trivial", m=5, suite=suite, plugins="plugins", tracks=tracks, out=out
@@ -111,8 +118,8 @@ def test_tracks_add_to_a_record_and_never_change_it(suite):
         exclude={"tracks", "command"}
     )
     assert added.tracks["transfer"].obstacle == "the dataset has no transfer set"
-    assert run() == run(*TRACKS) == (added, 3 * cost)
-    assert (steps, len(record_files())) == (3 * cost, 1)
+    assert run() == run(*TRACKS) == (added, cost)
+    assert (steps, len(record_files())) == (cost, 1)
     at_once, _ = run(*TRACKS, out="again")
     assert (at_once.predictions, at_once.tracks) == (plain.predictions, added.tracks)
 
@@ -133,9 +140,51 @@ def test_an_edited_plugin_leaves_no_stale_track_row(run, cli):
     assert len(json.loads(cli("leaderboard", "--format", "json").out)) == 1
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda r: r["scores"].update(f1=99), "its f1 is 99.00, and its predictions give 100.00"),
+        (lambda r: r["predictions"].update(predicted="abcd"), "its predictions are damaged"),
+        (lambda r: r["data"].update(test_rows=1), "60 predictions for 1 test rows"),
+        (lambda r: r["tracks"]["generalized"]["figures"].update(harmonic=99), "harmonic is 99"),
+        (lambda r: r["tracks"]["rejection"]["figures"].update(auroc=99), "auroc is 99"),
+        (lambda r: r["tracks"]["transfer"]["figures"].pop("f1"), "lacks its transfer f1"),
+        (lambda r: r["tracks"]["transfer"].update(figures={}, predictions=None), "lacks its"),
+    ],
+)
+def test_a_record_that_disagrees_with_its_predictions_is_named_and_left_out(
+    run, cli, change, cause
+):
+    run()
+    [path] = record_files()
+    edit_json(path, change)
+    rebuilt, checked = cli("leaderboard"), cli("leaderboard", "--check")
+    assert all(text in rebuilt.err for text in (path.name, cause))
+    assert (board(cli), checked.code) == ([], 1)
+    run()
+    assert cli("leaderboard", "--check").code == 0
+
+
+def test_track_figures_without_predictions_are_not_ranked_until_taken_again(run, cli):
+    run(tracks="transfer")
+    edit_json(record_files()[0], lambda r: r["tracks"]["transfer"].update(predictions=None))
+    assert [row["ranked"] for row in board(cli)] == [True, False]
+    run(tracks="transfer")
+    assert [row["ranked"] for row in board(cli)] == [True, True]
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5)), max_size=30))
+def test_the_auroc_is_scikit_learns(rows):
+    gold, confidence = np.array([(0, 3), (2, 3), *rows]).T
+    figures = TRACKS["rejection"].figures(Answers(gold, gold, confidence.astype("f4")), 3)
+    assert figures["auroc"] == pytest.approx(100 * roc_auc_score(gold != 2, confidence))
+
+
 def test_calls_for_tracks_are_counted_before_a_run(suite):
     def calls(*tracks):
-        [cell] = plan(Request(methods=["sumask"], m=[3], suite=suite, tracks=tracks)).cells
+        [cell] = plan(
+            Request(methods=["sumask"], m=[3], suite=suite, tracks=tracks), pick_device()
+        ).cells
         return cell.llm_calls
 
     assert calls("rejection") - calls() == 2 * (20 * (1 + 2 * 3) + 12 * (1 + 2 * 2))
@@ -144,15 +193,20 @@ def test_calls_for_tracks_are_counted_before_a_run(suite):
 @given(cap=st.none() | st.integers(1, 20), number=st.integers(0, 99))
 def test_no_generalized_row_was_trained_on(demo, cap, number):
     split = make_split(demo, 5, number)
-    task, [track] = assign(["generalized"], demo, None, split, cap, None)[-1]
-    assert {track.rows.relations[label].id for label in track.rows.labels} == set(split.seen)
-    assert not set(track.rows.examples) & set(task.train.examples)
+    task = make_task(demo, split, cap)
+    exam = TRACKS["generalized"].exam(Sources(task, demo, load=None))
+    task, [sheet] = exam.task or task, exam.sheets
+    assert {sheet.relations[label].id for label in sheet.labels} == {*split.seen, *split.test}
+    assert not set(sheet.examples) & set(task.train.examples)
     assert bool(task.held_back) == (cap is None or cap > 12)
 
 
 @given(count=st.integers(2, 40), number=st.integers(0, 99))
 def test_a_third_of_the_relations_leave_whatever_their_order(count, number):
     names, split = [f"r{n}" for n in range(count)], Split("seeded", number, (), (), ())
-    kept = [{order[n] for n in kept_for_rejection(order, split)} for order in (names, names[::-1])]
+    sheets = [
+        Subset(tuple(Relation(n, n) for n in order), (), ()) for order in (names, names[::-1])
+    ]
+    kept = [set(without_a_third(sheet, split).relations) for sheet in sheets]
     assert kept[0] == kept[1]
     assert abs(len(kept[0]) - 2 * count / 3) < 0.5

@@ -6,9 +6,10 @@ import sys
 
 import typer
 
-from zsre_bench.cli import contribute, listing, own_data, report, run, speed
+from zsre_bench.cli import contribute, listing, own_data, report, rerun, run, speed
 from zsre_bench.cli.console import WarningHandler, complain
 from zsre_bench.cli.options import ListCommand
+from zsre_bench.engine.allocator import tune_process
 from zsre_bench.errors import UserError
 
 app = typer.Typer(
@@ -19,12 +20,19 @@ app = typer.Typer(
 )
 app.command(cls=ListCommand)(run.run)
 app.command(cls=ListCommand)(run.tune)
+app.command(cls=ListCommand)(rerun.time)
 app.command("list", cls=ListCommand)(listing.list_everything)
 app.command(cls=ListCommand)(speed.speed)
 app.command(cls=ListCommand, rich_help_panel="Read the results")(report.leaderboard)
 app.command(rich_help_panel="Read the results")(report.compare)
 app.command(rich_help_panel="Read the results")(report.inspect)
-for command in (contribute.new, contribute.check, contribute.export, contribute.score):
+for command in (
+    contribute.new,
+    contribute.check,
+    contribute.export,
+    contribute.score,
+    rerun.verify,
+):
     app.command(rich_help_panel="Add a method")(command)
 app.command(rich_help_panel="Your own data")(own_data.data)
 app.command(cls=ListCommand, rich_help_panel="Your own data")(own_data.train)
@@ -34,6 +42,7 @@ app.command(rich_help_panel="Your own data")(own_data.predict)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a "±" must not end a run in an ASCII locale
         sys.stdout.reconfigure(errors="backslashreplace")
+    tune_process()
     logging.getLogger("zsre_bench").addHandler(WarningHandler())
     try:
         app(prog_name="zsre-bench")

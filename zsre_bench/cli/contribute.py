@@ -30,23 +30,33 @@ def check(
     plugins: options.Plugins = None,
     settings: options.Set = None,
 ) -> None:
-    """Test a method's conformance, in seconds, on tiny random models."""
+    """Test a method's conformance, in seconds, on tiny random models.
+
+    If --set names a model, the check uses it, and the demo suite's models for the other roles.
+    """
+    from zsre_bench.engine.hub import find_model
     from zsre_bench.methods.conformance import check_method
     from zsre_bench.methods.discovery import discover
     from zsre_bench.methods.recipe import compose
     from zsre_bench.runs.grid import enter_alone
+    from zsre_bench.runs.settings import Settings
     from zsre_bench.runs.suites import load_suite
 
     found = discover(plugins or ())
     if name in found and not found[name].is_method:
         name = f"alignre+{name}"
         console.out.print(f"A part cannot run alone, so this checks {name}.")
-    # The demo suite's options are sized for a quick run. Tiny models stand in for every role.
-    roles = dict.fromkeys(compose(name, found).roles, "tiny")
-    demo = load_suite("demo").model_copy(update={"models": roles})
-    entrant = enter_alone(name, demo, options.parse_settings(settings), plugins or ())
+    # The demo suite's options are sized for a quick run.
+    demo, values = load_suite("demo"), options.parse_settings(settings)
+    is_real = bool(Settings.of(values).models)
+    if not is_real:
+        demo = demo.model_copy(update={"models": dict.fromkeys(compose(name, found).roles, "tiny")})
+    entrant = enter_alone(name, demo, values, plugins or ())
+    models = entrant.find_models(find_model) if is_real else {}
+    for role, files in models.items():
+        console.out.print(f"The {role} is {files.name}.")
     failed = False
-    for result in check_method(entrant.recipe, plugins or ()):
+    for result in check_method(entrant.recipe, plugins or (), models):
         failed |= result.status == "failed"
         console.out.print(
             f"{result.status:8}{result.check}{result.detail and ': '}{result.detail}",

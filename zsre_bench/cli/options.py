@@ -33,6 +33,14 @@ Relations = Annotated[
     Path | None, Option(help="YAML, JSON or CSV: the relations' names and descriptions.")
 ]
 Out = Annotated[Path, Option(help="The folder of records and leaderboards.")]
+Methods = Annotated[list[str] | None, Option(help="Such as alignre, ceda+mean or ceda-simcse.")]
+Ablations = Annotated[list[str] | None, Option(help="Ablations, by name or file.")]
+M = Annotated[list[int] | None, Option(help="Numbers of unseen relations.", show_default="5 10 15")]
+Splits = Annotated[list[int] | None, Option(help="Split numbers.", show_default="the suite's")]
+Datasets = Annotated[
+    list[str] | None, Option(help="Names, files or folders.", show_default="the suite's")
+]
+Tuning = Annotated[bool, Option("--tuning", help="Use the tuning splits.")]
 Plugins = Annotated[list[Path] | None, Option(metavar="DIR", help="Folders of your own plugins.")]
 
 

@@ -18,7 +18,7 @@ def data(
     """Check a dataset, and show its relations, counts, lengths and splits."""
     from zsre_bench.data.datasets import load_dataset
     from zsre_bench.data.overview import Overview
-    from zsre_bench.data.splits import make_split
+    from zsre_bench.data.splits import STANDARD_M, make_split
     from zsre_bench.errors import UserError
 
     loaded = load_dataset(dataset, data_dir, relations)
@@ -44,7 +44,7 @@ def data(
         ),
     )
     console.out.print("\nSplits", style="bold")
-    for m in (5, 10, 15):
+    for m in STANDARD_M:
         try:
             for split in [make_split(loaded, m, number) for number in range(5)]:
                 console.out.print(
@@ -69,12 +69,10 @@ def train(
     precision: options.Precision = "auto",
 ) -> None:
     """Train a method on all relations of a dataset, and save a model that loads offline."""
-    from rich.progress import Progress
-
+    from zsre_bench.cli.progress import training_progress
     from zsre_bench.runs import api
 
-    with Progress(console=console.err, transient=True, disable=not console.err.is_terminal) as bar:
-        task = bar.add_task("Training", total=1)
+    with training_progress(method) as progress:
         api.train(
             method,
             save=save,
@@ -87,7 +85,7 @@ def train(
             precision=precision,
             data_dir=data_dir,
             plugins=plugins or (),
-            progress=lambda share: bar.update(task, completed=share),
+            progress=progress,
         )
     console.out.print(f"Saved {save}. Use it with `zsre-bench predict`.")
 

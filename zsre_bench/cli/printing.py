@@ -1,6 +1,7 @@
 """Results as tables for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from zsre_bench.cli import console
 from zsre_bench.data.examples import Example
@@ -10,25 +11,54 @@ from zsre_bench.report.comparison import Difference
 from zsre_bench.report.inspection import Inspection
 from zsre_bench.report.rows import FIGURES, Row
 from zsre_bench.report.tables import Table
+from zsre_bench.report.times import times_of
+
+if TYPE_CHECKING:
+    from zsre_bench.runs.verification import Comparison
 
 Pairs = Sequence[tuple[int, int]]
 
 
-def print_tables(tables: Sequence[Table]) -> None:
+def print_tables(tables: Sequence[Table], hardware: Collection[str] = ()) -> None:
+    """The times are those of `hardware`, where a row has any."""
+    shown: list[str] = []
     for table in tables:
+        lines = [
+            [name, *show.figures(row), *([row.obstacle] if row.track else _times(row, hardware))]
+            for name, row in table.by_name.items()
+        ]
         headers = ["Method", *FIGURES[table.track].values()]
-        console.print_table(
-            f"{table.sample.dataset}, {table.sample.suite} suite, {table.heading}",
-            [*headers, "Note"] if table.track else [*headers, "Inference", "Training"],
-            (
-                [name, *show.figures(row), *([row.obstacle] if row.track else show.times(row))]
-                for name, row in table.by_name.items()
-            ),
-        )
-    if any(row.costs and row.costs.shared_device for table in tables for row in table.rows):
+        headers += ["Note"] if table.track else ["Inference", "Training"]
+        title = f"{table.sample.dataset}, {table.sample.suite} suite, {table.heading}"
+        console.print_table(title, headers, lines)
+        shown += [] if table.track else [cell for line in lines for cell in line[-2:]]
+    if any("†" in cell for cell in shown):
         console.out.print("\n† Timed while cells shared a device.")
     if any(table.sample.dataset == "demo" for table in tables):
         console.out.print("\nThe demo data is model-written: these scores are not a benchmark.")
+
+
+def print_times(tables: Sequence[Table], hardware: Sequence[str]) -> None:
+    for table in (table for table in tables if not table.track):
+        title = f"{table.sample.dataset}, {table.sample.suite} suite, m = {table.sample.m}"
+        lines = ([name, _times(row, hardware)[0]] for name, row in table.by_name.items())
+        console.print_table(
+            f"{title}; {hardware[0]}", ["Method", "Inference [95% interval]"], lines
+        )
+
+
+def print_comparisons(comparisons: "Sequence[Comparison]") -> None:
+    lines = (
+        [
+            f"{each.test} {name}",
+            *map(show.score, (each.stated[name], value)),
+            f"{each.differing} of {each.rows}" if each.rows else show.MISSING,
+        ]
+        for each in comparisons
+        for name, value in each.found.items()
+    )
+    headers = ["Figure", "In the record", "Now", "Predictions that differ"]
+    console.print_table("The record and the new run", headers, lines)
 
 
 def print_ablation(ablation: Ablation, names: Sequence[str], tables: Sequence[Table]) -> None:
@@ -46,7 +76,9 @@ def print_differences(first: str, second: str, gaps: Sequence[tuple[Row, Differe
             [
                 f"{record.dataset}, {record.suite}, m = {record.m}",
                 f"{row.track} {figure}" if row.track else figure,
-                f"{len(gap.by_split)} {record.data.split_kind}",
+                f"{len(gap.by_split)} {record.data.split_kind}"
+                + f", {len(row.seeds)} seeds" * (len(row.seeds) > 1)
+                + f" ({row.unranked_because})" * bool(row.unranked_because),
                 show.difference(gap),
                 (first if gap.mean > 0 else second) if gap.resolved else "unresolved",
                 " ".join(f"{each:+.1f}" for each in gap.by_split.values()),
@@ -89,3 +121,7 @@ def print_errors(cell: Inspection, confusions: Pairs, examples: Sequence[Example
             for (g, p), e in zip(confusions, examples, strict=True)
         ),
     )
+
+
+def _times(row: Row, hardware: Collection[str]) -> list[str]:
+    return show.times(times_of(row.records, hardware))

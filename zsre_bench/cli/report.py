@@ -36,16 +36,22 @@ def leaderboard(
     from zsre_bench.cli import printing
     from zsre_bench.report import exports
     from zsre_bench.report.board import outdated_files, read_tables, write_board
+    from zsre_bench.report.tables import make_tables
 
     stores = _stores(out, add)
     if check:
         if format != "markdown":
             raise UserError(f"--check is for the pages and plots; {format} is only printed.")
-        outdated = [path for path, _ in outdated_files(out, read_tables(stores))]
+        found = [store.read() for store in stores]
+        tables = make_tables(record for records, _ in found for record in records)
+        outdated = [path for path, _ in outdated_files(out, tables)]
         for path in outdated:
             console.complain(f"{path} differs from what the records give.")
+        if unsound := [path for _, paths in found for path in paths]:
+            console.complain("Remove the records that were left out, or run their cells again.")
         if outdated:
             console.complain("Run the same command without --check to rebuild.")
+        if outdated or unsound:
             raise Exit(1)
         console.out.print(f"The leaderboards in {out} follow from their records.")
     elif format == "markdown":
@@ -68,19 +74,28 @@ def compare(
     """Give the paired difference of two methods over their shared splits, with a 95% interval."""
     from zsre_bench.cli import printing
     from zsre_bench.report.board import read_tables
-    from zsre_bench.report.comparison import difference
+    from zsre_bench.report.comparison import difference, unequal_terms
     from zsre_bench.report.selection import select_rows
 
     tables = read_tables(_stores(out, add))
     ours, theirs = (select_rows(tables, name, suite, dataset, m) for name in (first, second))
-    gaps = [
-        (row, gap)
+    pairs = [
+        (row, gap, unequal_terms(row, other))
         for row in ours
         for other in theirs
         if row.setting == other.setting and (gap := difference(row, other))
     ]
+    gaps = [(row, gap) for row, gap, unequal in pairs if not unequal]
+    if pairs and not gaps:
+        terms = ", ".join(pairs[0][2])
+        raise UserError(
+            f"'{first}' and '{second}' ran under different versions of their suite, which differ "
+            f"in {terms}. Run both again."
+        )
     if not gaps:
-        raise UserError(f"'{first}' and '{second}' share no split of one suite and the same data.")
+        raise UserError(
+            f"'{first}' and '{second}' share no split of one suite, with the same data and seeds."
+        )
     printing.print_differences(first, second, gaps)
 
 
@@ -120,6 +135,8 @@ def inspect(
     printing.print_inspection(cell, confusions)
 
     source = str(data.absolute()) if data else cell.record.dataset
+    if not data and (asked := cell.record.invocation):
+        source = asked.dataset
     try:
         if not (data or is_at_hand(source, data_dir)):
             raise UserError(f"'{source}' is not at hand; give --data-dir or --data.")

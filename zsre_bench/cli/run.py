@@ -1,15 +1,17 @@
 """`run` and `tune`."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from zsre_bench.cli import console, options
 from zsre_bench.errors import UserError
 
-Splits = Annotated[list[int] | None, Option(help="Split numbers.", show_default="the suite's")]
-Seeds = Annotated[list[int] | None, Option(help="Training seeds.", show_default="0")]
+if TYPE_CHECKING:
+    from zsre_bench.report.ablations import Ablation, Variant
+
+Seeds = Annotated[list[int] | None, Option(help="Training seeds.", show_default="the suite's")]
 Devices = Annotated[
     list[str] | None,
     Option(help="cpu, mps, cuda or cuda:N; several run side by side.", show_default="the fastest"),
@@ -19,29 +21,24 @@ Slurm = Annotated[bool, Option("--slurm", help="Submit a job array; see the slur
 
 
 def run(
-    methods: Annotated[
-        list[str] | None, Option(help="Such as alignre, ceda+mean or ceda-simcse.")
-    ] = None,
-    ablation: Annotated[list[str] | None, Option(help="Ablations, by name or file.")] = None,
-    m: Annotated[
-        list[int] | None, Option(help="Numbers of unseen relations.", show_default="5 10 15")
-    ] = None,
-    splits: Splits = None,
+    methods: options.Methods = None,
+    ablation: options.Ablations = None,
+    m: options.M = None,
+    splits: options.Splits = None,
     seeds: Seeds = None,
-    datasets: Annotated[
-        list[str] | None, Option(help="Names, files or folders.", show_default="fewrel")
-    ] = None,
+    datasets: options.Datasets = None,
     tracks: Annotated[
         list[str] | None, Option(help="Harder tests: generalized, rejection, transfer.")
     ] = None,
     relations: options.Relations = None,
     suite: options.Suite = None,
     settings: options.Set = None,
-    tuning: Annotated[bool, Option("--tuning", help="Use the tuning splits.")] = False,
+    tuning: options.Tuning = False,
     plugins: options.Plugins = None,
     data_dir: options.DataDir = None,
     out: options.Out = options.RESULTS,
     dry_run: Annotated[bool, Option("--dry-run", help="List the cells; train none.")] = False,
+    force: Annotated[bool, Option("--force", help="Run finished cells again.")] = False,
     device: Devices = None,
     precision: options.Precision = "auto",
     gpus: Gpus = None,
@@ -49,22 +46,18 @@ def run(
     slurm: Slurm = False,
 ) -> None:
     """Train and score methods, and write their leaderboard. The same command resumes."""
-    from zsre_bench.report.ablations import load_ablation
+    named, m, ablations = entrants_and_m(methods, ablation, m)
 
-    if not (methods or ablation):
-        raise UserError("Give --methods or --ablation. `zsre-bench list` shows both.")
-    ablations = [load_ablation(name) for name in ablation or ()]
-
+    from zsre_bench.cli import following
     from zsre_bench.cli.printing import print_ablation, print_tables
-    from zsre_bench.cli.session import Session
     from zsre_bench.report.tables import make_tables
     from zsre_bench.runs.grid import Request
 
     request = Request(
-        methods=[*(variant for each in ablations for variant in each.variants), *(methods or ())],
-        m=m or sorted({each.m for each in ablations}) or Request.m,
+        methods=named,
+        m=m,
         splits=splits or (),
-        seeds=seeds or Request.seeds,
+        seeds=seeds or (),
         datasets=datasets or (),
         tracks=tracks or (),
         relations=relations,
@@ -76,17 +69,20 @@ def run(
         plugins=plugins or (),
     )
     devices = _devices(device, gpus, slurm)
-    session = Session(request, out, devices, console.out, shard=shard, slurm=slurm, dry=dry_run)
+    session = following.open_session(
+        request, out, devices, console.out, force=force, shard=shard, slurm=slurm, dry=dry_run
+    )
     if dry_run:
-        session.list_cells()
+        following.list_cells(session, console.out)
         raise Exit(1 if session.grid.broken else 0)
-    tables = make_tables(session.carry_out())
-    print_tables(tables)
+    results = following.carry_out(session, console.out)
+    print_tables(make_tables(results.records), session.hardware)
     names = (entrant.name for entrant in session.grid.entrants)
     for each in () if session.grid.broken else ablations:
+        tables = make_tables(results.records, by_budget=False)  # a variant may set its own epochs
         print_ablation(each, [next(names) for _ in each.variants], tables)
     console.out.print(f"\nLeaderboards: {out / 'README.md'}")
-    session.exit_if_incomplete()
+    following.exit_if_incomplete(session, results)
 
 
 def tune(
@@ -94,7 +90,7 @@ def tune(
     grid: Annotated[
         list[str], Option(metavar="OPTION=A,B", help="Such as learning_rate=3e-5,1e-4,3e-4.")
     ],
-    splits: Splits = None,
+    splits: options.Splits = None,
     seeds: Seeds = None,
     suite: options.Suite = None,
     settings: options.Set = None,
@@ -107,7 +103,7 @@ def tune(
     slurm: Slurm = False,
 ) -> None:
     """Search a grid of options on FewRel's tuning splits, and print the winners as YAML."""
-    from zsre_bench.cli.session import Session
+    from zsre_bench.cli import following
     from zsre_bench.runs.grid import Request
     from zsre_bench.runs.tuning import TUNING_M, parse_grid, report_winners, trials
 
@@ -117,7 +113,7 @@ def tune(
         methods=variants,
         m=[TUNING_M],
         splits=splits or (),
-        seeds=seeds or Request.seeds,
+        seeds=seeds or (),
         datasets=["fewrel"],
         suite=suite,
         settings=options.parse_settings(settings),
@@ -128,11 +124,27 @@ def tune(
     )
     for option in request.settings.keys() & variants[0].set.keys():
         raise UserError(f"{option} is in both --grid and --set. Give it once.")
-    session = Session(request, out, _devices(device, gpus, slurm), console.err, slurm=slurm)
-    records = session.carry_out()
+    devices = _devices(device, gpus, slurm)
+    session = following.open_session(request, out, devices, console.err, slurm=slurm)
+    results = following.carry_out(session, console.err)
     if not session.grid.broken:
-        print(report_winners(variants, session.grid, records), end="")
-    session.exit_if_incomplete()
+        print(report_winners(variants, session.grid, results.records), end="")
+    following.exit_if_incomplete(session, results)
+
+
+def entrants_and_m(
+    methods: Sequence[str] | None, ablation: Sequence[str] | None, m: list[int] | None
+) -> tuple[list["str | Variant"], list[int], list["Ablation"]]:
+    """The variants and methods to enter, and m, which an ablation gives unless the user does."""
+    from zsre_bench.data.splits import STANDARD_M
+    from zsre_bench.report.ablations import load_ablation
+
+    if not (methods or ablation):
+        raise UserError("Give --methods or --ablation. `zsre-bench list` shows both.")
+    ablations = [load_ablation(name) for name in ablation or ()]
+    variants = [variant for each in ablations for variant in each.variants]
+    m = m or sorted({each.m for each in ablations}) or list(STANDARD_M)
+    return [*variants, *(methods or ())], m, ablations
 
 
 def _devices(device: Sequence[str] | None, gpus: Sequence[int] | None, slurm: bool) -> list[str]:

@@ -8,6 +8,7 @@ from zsre_bench.data.download import RemoteFile
 from zsre_bench.errors import UserError
 from zsre_bench.locations import BENCHMARKS, bundled_names
 
+DEMO = BENCHMARKS / "demo"
 _CARDS = BENCHMARKS / "datasets"
 _SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".txt")
 
@@ -36,7 +37,7 @@ def local_folders(data_dir: Path | None) -> dict[str, Path]:
     """The datasets that need no download. The user's folders take precedence."""
     if data_dir is not None and not data_dir.is_dir():
         raise UserError(f"The data directory {data_dir} does not exist. Check --data-dir.")
-    folders = [BENCHMARKS / "demo", *(sorted(data_dir.iterdir()) if data_dir else ())]
+    folders = [DEMO, *(sorted(data_dir.iterdir()) if data_dir else ())]
     return {folder.name: folder for folder in folders if find_file(folder, "examples")}
 
 

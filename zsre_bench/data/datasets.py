@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zsre_bench.data import catalog
@@ -18,18 +18,23 @@ from zsre_bench.data.relation_formats import (
     with_entity_types,
 )
 from zsre_bench.errors import UserError, unknown
+from zsre_bench.hashing import digest
 
 LISTED_DIGITS = 8
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The relations that have rows, and each one's rows in the order that a cap takes them."""
+    """The relations that have rows, and each one's rows in the order that a cap takes them.
+
+    `origin` is a hash of where the user's own files lie.
+    """
 
     name: str
     card: catalog.DatasetCard
     relations: Mapping[str, Relation]
     rows: Mapping[str, tuple[Row, ...]]
+    origin: str | None = None
 
     @classmethod
     def of(
@@ -76,16 +81,26 @@ def load_dataset(
 ) -> Dataset:
     """By name, from the data directory or else the public files; or by a path."""
     relations = as_relations(relations_file) if relations_file else None
+    path = _locate(source, data_dir)
+    dataset = _read(path, relations) if path else _download(source, relations)
+    own = [place for place in (path, relations_file) if place not in (None, catalog.DEMO)]
+    return replace(dataset, origin=digest([str(p.resolve()) for p in own if p]) if own else None)
+
+
+def _locate(source: str, data_dir: Path | None) -> Path | None:
+    """None for a dataset that is downloaded."""
     if source in catalog.dataset_names(data_dir):
-        path = catalog.local_folders(data_dir).get(source)
-        if path is None and not (data_dir and (data_dir / source).is_dir()):
-            return _download(source, relations)
-        path = path or (data_dir or Path()) / source
-    elif not (path := Path(source)).exists():
+        is_local = data_dir and (data_dir / source).is_dir()
+        folder = data_dir / source if data_dir and is_local else None
+        return catalog.local_folders(data_dir).get(source, folder)
+    if not Path(source).exists():
         raise unknown("dataset or path", source, catalog.dataset_names(data_dir))
+    return Path(source)
+
+
+def _read(path: Path, relations: list[Relation] | None) -> Dataset:
     if not path.is_dir():
         return Dataset.of(path.name, read_entries(path), relations)
-
     if (examples := catalog.find_file(path, "examples")) is None:
         raise UserError(f"{path} holds no examples.jsonl, .json or .csv. Name the file itself.")
     if relations is None and (file := catalog.find_file(path, "relations")):

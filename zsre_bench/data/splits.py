@@ -9,6 +9,7 @@ from zsre_bench.hashing import shuffled
 
 SplitKind = Literal["standard", "seeded", "tuning"]
 
+STANDARD_M = (5, 10, 15)
 DEV_RELATIONS = 5
 _FEWEST = 2  # one relation offers nothing to choose, or to learn, between
 

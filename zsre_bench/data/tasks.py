@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, replace
 
 from zsre_bench.data.datasets import Dataset
-from zsre_bench.data.examples import Relation, Subset
+from zsre_bench.data.examples import Example, Relation, Subset
 from zsre_bench.data.splits import Split
 from zsre_bench.hashing import digest, shuffled
 
@@ -13,10 +13,12 @@ from zsre_bench.hashing import digest, shuffled
 class Task:
     """A split of a dataset, capped.
 
-    `hash` covers what this task uses. `common_hash` covers what every split of the dataset uses,
-    so that a leaderboard can tell whether two splits came from the same data. Entity types are
-    hashed apart, because few methods read them. `held_back` counts the training rows that were
-    given up to the generalized track.
+    `hash` covers what this task uses, `common_hash` what every split of the dataset uses, and
+    `dataset_hash` what any split may use, so that a leaderboard can tell whether two splits came
+    from the same data. Entity types are hashed apart, because few methods read them. `held_back`
+    counts the training rows that were given up to a track.
+
+    The subsets' order follows from their labels. A method is tested in `blind_order`.
     """
 
     dataset: str
@@ -26,6 +28,10 @@ class Task:
     test: Subset
     hash: str
     common_hash: str
+    dataset_hash: str
+    origin: str | None
+    train_cap: int | None
+    test_cap: int | None
     entity_types_hash: str | None
     dataset_rows: int
     test_rows_with_seen_sentence: int
@@ -45,6 +51,7 @@ def make_task(
     test, test_hash = subset_of(dataset, split, split.test, test_cap)
     common_cap = min(filter(None, (train_cap, test_cap)), default=None)
     relations = dataset.relations.values()
+    largest_cap = train_cap and test_cap and max(train_cap, test_cap)
     seen_sentences = {example.words for example in train.examples}
     return Task(
         dataset=dataset.name,
@@ -59,6 +66,13 @@ def make_task(
             train_cap,
             test_cap,
         ),
+        dataset_hash=digest(
+            _texts(relations),
+            "".join(row.hash for rows in dataset.rows.values() for row in rows[:largest_cap]),
+        ),
+        origin=dataset.origin,
+        train_cap=train_cap,
+        test_cap=test_cap,
         entity_types_hash=digest([r.entity_types and astuple(r.entity_types) for r in relations]),
         dataset_rows=len(dataset),
         test_rows_with_seen_sentence=sum(e.words in seen_sentences for e in test.examples),
@@ -71,12 +85,17 @@ def subset_of(
     """The named relations with their rows, and a hash of both."""
     relations = tuple(_draw_aliases(dataset.relations[name], split) for name in names)
     label = {name: position for position, name in enumerate(names)}
-    # Hash order mixes the relations, so that a row's place says nothing about its label.
     rows = sorted((row for name in names for row in dataset.rows[name][:cap]), key=lambda r: r.hash)
     subset = Subset(
         relations, tuple(row.example for row in rows), tuple(label[row.relation] for row in rows)
     )
     return subset, digest(_texts(relations), [row.hash for row in rows])
+
+
+def blind_order(examples: Sequence[Example]) -> list[int]:
+    """Positions in an order that follows from the examples alone, and so gives no label away."""
+    hashes = [digest(example.words, example.head, example.tail) for example in examples]
+    return sorted(range(len(examples)), key=hashes.__getitem__)
 
 
 def _texts(relations: Iterable[Relation]) -> list[object]:

@@ -9,10 +9,11 @@ import torch
 from torch import nn
 
 from zsre_bench.data.examples import Example
+from zsre_bench.engine import forward
 from zsre_bench.engine.batching import Limits
 from zsre_bench.engine.cpu_kernels import adapt_to_cpu
 from zsre_bench.engine.device import Device
-from zsre_bench.engine.hub import ModelFiles
+from zsre_bench.engine.hub import ModelFiles, quietly
 from zsre_bench.engine.inference_copy import inference_copy
 from zsre_bench.engine.tokenizing import Tokens
 
@@ -50,8 +51,10 @@ class Network(Backbone, nn.Module):
         self.model, self.tokenizer = files.load(auto_class)
         positions = getattr(self.model.config, "max_position_embeddings", _MAX_LENGTH)
         self.max_length: int = min(_MAX_LENGTH, positions, self.tokenizer.model_max_length)
+        forward.prepare(self.model)
         if device.kind == "cpu":
             adapt_to_cpu(self.model)
+        self._in_float32 = False
         self._copies: list[Any] = []  # in a list, it is neither trained, counted nor saved
         self.register_load_state_dict_post_hook(lambda module, _: module._copies.clear())  # type: ignore[no-untyped-call]
         self.to(device.name).eval()
@@ -71,14 +74,24 @@ class Network(Backbone, nn.Module):
     def running(self) -> Iterator[Any]:
         """The model to call now, in the device's precision."""
         device, learning = self.device, self.learning
-        if not (learning or self._copies):
+        original = learning or self._in_float32
+        if not (original or self._copies):
             self._copies.append(inference_copy(self.model, device, self.limits.tokens))
         mixed = learning and device.precision != "fp32"
         with (
             device.current(),
             torch.autocast(device.kind, device.dtype) if mixed else nullcontext(),
         ):
-            yield self.model if learning else self._copies[0]
+            yield self.model if original else self._copies[0]
+
+    @contextmanager
+    def in_float32(self) -> Iterator[None]:
+        """Predict with the weights as they are, for a result that rounding hardly moves."""
+        self._in_float32 = True
+        try:
+            yield
+        finally:
+            self._in_float32 = False
 
     @contextmanager
     def dropout(self, rate: float) -> Iterator[None]:
@@ -104,5 +117,6 @@ class Network(Backbone, nn.Module):
         return super().train(mode)
 
     def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        with quietly():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)

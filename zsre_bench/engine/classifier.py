@@ -23,7 +23,6 @@ class Classifier(Network):
 
         super().__init__(files, device, AutoModelForSequenceClassification)
         self._tokenize = PieceTokenizer(self.tokenizer, self.max_length)
-        forward.prepare(self.model)
 
     def index_of(self, label: str) -> int:
         """A class's column. Models order theirs differently, so it comes from the config."""

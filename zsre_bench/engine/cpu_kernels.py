@@ -3,11 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from zsre_bench.engine.allocator import keep_freed_memory
-
 
 def adapt_to_cpu(model: nn.Module) -> None:
-    keep_freed_memory()
     has_head = hasattr(model, "generate")  # it shares the embedding, whose gradient is then dense
     for parent in list(model.modules()):
         for name, child in parent.named_children():

@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -54,6 +54,35 @@ class Device:
         kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
         with torch.cuda.device(self.name), sdpa_kernel(kernels):
             yield
+
+    def seed(self, value: int) -> None:
+        """Seed the CPU and this device, and no other GPU of the process."""
+        torch.default_generator.manual_seed(value)
+        if self._generators:
+            with self.current():
+                self._generators.manual_seed(value)
+
+    def random_state(self) -> dict[str, Tensor]:
+        own = {"device": self._generators.get_rng_state(self.name)} if self._generators else {}
+        return {"cpu": torch.get_rng_state(), **own}
+
+    def set_random_state(self, state: Mapping[str, Tensor]) -> None:
+        torch.set_rng_state(state["cpu"])
+        if self._generators and "device" in state:
+            self._generators.set_rng_state(state["device"], self.name)
+
+    @contextmanager
+    def keeping_random_state(self) -> Iterator[None]:
+        """The caller's random numbers go on after the block as if it had not run."""
+        state = self.random_state()
+        try:
+            yield
+        finally:
+            self.set_random_state(state)
+
+    @property
+    def _generators(self) -> Any:
+        return {"cuda": torch.cuda, "mps": torch.mps}.get(self.kind)
 
     def synchronize(self) -> None:
         if self.kind != "cpu":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import torch
@@ -17,14 +18,17 @@ class Embedder(Backbone):
 
     def __init__(self, files: ModelFiles, device: Device) -> None:
         super().__init__(files, device)
-        self._model, self._remembered = _load(files, device.name)
+        self._model, self._remembered, self._turn = _load(files, device.name)
         self.width: int = self._model.get_embedding_dimension()
         self.normalises = type(self._model[-1]).__name__ == "Normalize"
         self.frozen_parameters = sum(weight.numel() for weight in self._model.parameters())
 
     def embed(self, texts: Sequence[str]) -> Tensor:
         """[texts, width], in float32."""
-        vectors = self._model.encode(list(texts), convert_to_tensor=True, batch_size=64)
+        with self._turn:  # methods share the model, whose tokeniser serves one thread at a time
+            vectors = self._model.encode(
+                list(texts), convert_to_tensor=True, batch_size=64, show_progress_bar=False
+            )
         copy: Tensor = vectors.clone()  # autograd refuses tensors made in inference mode
         return copy
 
@@ -44,7 +48,7 @@ class Embedder(Backbone):
 
 
 @lru_cache(maxsize=1)
-def _load(files: ModelFiles, device: str) -> tuple[Any, dict[tuple[str, ...], Tensor]]:
+def _load(files: ModelFiles, device: str) -> tuple[Any, dict[tuple[str, ...], Tensor], Lock]:
     # Only the first cell of a run loads it, so loading must not use that cell's random numbers.
     with torch.random.fork_rng(devices=[]):
-        return files.load_sentence_transformer(device), {}
+        return files.load_sentence_transformer(device), {}, Lock()

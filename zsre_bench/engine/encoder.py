@@ -31,7 +31,6 @@ class Encoder(Network):
         super().__init__(files, device, AutoModel)
         self.width: int = self.model.config.hidden_size
         self.tokenize = PieceTokenizer(self.tokenizer, self.max_length)
-        forward.prepare(self.model)
         # Few methods use the pooler, so it stays out of the module tree until one asks.
         self._pooler = [getattr(getattr(self.model, "pooler", None), "dense", None)]
         self.model.pooler = None

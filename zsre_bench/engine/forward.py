@@ -8,7 +8,9 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from zsre_bench.engine import cpu_kernels
-from zsre_bench.engine.batching import Group
+from zsre_bench.engine.batching import Group, Limits, lay_out
+from zsre_bench.engine.shortcuts import agrees, expect_narrowed
+from zsre_bench.engine.tokenizing import Tokens
 
 _PACKED_ATTENTION = "zsre_bench_packed"
 # Architectures in which only attention mixes tokens, with the position id of their first token.
@@ -16,17 +18,28 @@ _FIRST_POSITION = {"bert": 0, "roberta": 2, "xlm-roberta": 2}
 
 
 def prepare(model: Any) -> None:
-    """Let the model run packed, if its architecture allows."""
+    """Let a model on the CPU run packed, if a trial gives the stock model's states."""
     from transformers import AttentionInterface
 
-    if _can_pack(model):
+    if model.config.model_type not in _FIRST_POSITION or hasattr(model, "generate"):
+        return
+    stock = model.config._attn_implementation
+    inputs = [Tokens(list(range(5, 5 + length)), 3, {}, False) for length in (9, 8, 4)]
+    [part], _ = lay_out(inputs, Limits(padding=2, tokens=64, multiple=32))
+    grid, read = torch.as_tensor(part.grid), torch.as_tensor(part.grid[3].nonzero()[0])
+
+    def trial(attention: str) -> Tensor:
         AttentionInterface.register(_PACKED_ATTENTION, _packed_attention)
-        model.set_attn_implementation(_PACKED_ATTENTION)
+        model.set_attn_implementation(attention)
+        return states(model.base_model, grid, part.groups, read)
+
+    if not agrees("packed batches", lambda: trial(_PACKED_ATTENTION), lambda: trial(stock)):
+        model.set_attn_implementation(stock)
 
 
 def states(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tensor:
     """The last layer at the places to `read`."""
-    if _can_pack(model):
+    if _is_packed(model):
         found: Tensor = _packed_output(model, grid, groups, read).last_hidden_state[:, 0]
         return found
     outputs = _padded_outputs(model, grid, groups)
@@ -35,14 +48,15 @@ def states(model: Any, grid: Tensor, groups: list[Group], read: Tensor) -> Tenso
 
 def logits(model: Any, grid: Tensor, groups: list[Group], firsts: Tensor) -> Tensor:
     """A classifier's output for each input. `firsts` are their first places, and then filler."""
-    if _can_pack(model):
+    if _is_packed(model):
         found: Tensor = _packed_output(model, grid, groups, firsts).logits
+        expect_narrowed(found, firsts)
         return found[: sum(len(group.rows) for group in groups)]
     return torch.cat([out.logits for out in _padded_outputs(model, grid, groups)])
 
 
-def _can_pack(model: Any) -> bool:
-    return model.config.model_type in _FIRST_POSITION
+def _is_packed(model: Any) -> bool:
+    return bool(model.config._attn_implementation == _PACKED_ATTENTION)
 
 
 def _padded_outputs(model: Any, grid: Tensor, groups: list[Group]) -> Iterator[Any]:

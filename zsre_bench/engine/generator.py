@@ -13,6 +13,7 @@ from zsre_bench.engine.backbone import Network
 from zsre_bench.engine.batching import round_up
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
+from zsre_bench.engine.shortcuts import expect_narrowed
 from zsre_bench.errors import UserError
 
 Ids = list[int]
@@ -166,7 +167,11 @@ class Generator(Network):
             lambda _, states: states[0].flatten(0, 1).index_select(0, places)
         )
         with narrowing:
-            return model(**{"input_ids" if self.is_causal else "decoder_input_ids": ids}, **inputs)
+            output = model(
+                **{"input_ids" if self.is_causal else "decoder_input_ids": ids}, **inputs
+            )
+        expect_narrowed(output.logits, places)
+        return output
 
     def _prompt_ids(self, prompts: Sequence[str], room: int, *, as_chat: bool = False) -> list[Ids]:
         before: Ids = []

@@ -1,8 +1,10 @@
 """Finding a model's files: safetensors weights only, and never the model's own code."""
 
 import hashlib
+import logging
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ from zsre_bench.hashing import digest
 from zsre_bench.records.schema import ModelUsed
 
 ENDPOINT_PREFIX = "openai:"
+#: Loading changes settings of the whole process for a moment, so threads take turns at it.
+LOADING = threading.RLock()
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
 # Left to itself, transformers would download and run kernels from the hub.
 _SAFELY = {"dtype": "float32", "use_safetensors": True, "use_kernels": False}
@@ -63,27 +67,45 @@ class ModelFiles:
     @contextmanager
     def loading(self) -> Iterator[None]:
         from safetensors import SafetensorError
-        from transformers.utils import logging
 
         if self.is_endpoint:
             raise UserError(f"'{self.name}' is an endpoint, which can only serve as an llm.")
-        logging.set_verbosity_error()  # unused pretraining heads are no news
-        logging.disable_progress_bar()
         try:
-            yield
+            with quietly():
+                yield
         except (OSError, ValueError, SafetensorError) as error:
             raise UserError(f"Could not load the model '{self.name}': {_gist(error)}") from error
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep transformers' bars and notes back within the block: unused heads are no news."""
+    from transformers.utils import logging as output
+
+    logger = output.get_logger()
+    with LOADING:
+        level = logger.level
+        logger.setLevel(logging.ERROR)
+        hook = output.set_tqdm_hook(lambda bar, args, kw: bar(*args, **{**kw, "disable": True}))
+        try:
+            yield
+        finally:
+            output.set_tqdm_hook(hook)
+            logger.setLevel(level)
+
+
 def find_model(name: str, *, weights: bool = True) -> ModelFiles:
-    """A local folder, or else a hub model. Without `weights`, fetch only enough to know it."""
+    """A local folder, or else a hub model, as `NAME` or `NAME@REVISION`.
+
+    Without `weights`, fetch only enough to know it.
+    """
     if name.startswith(ENDPOINT_PREFIX):
         return _endpoint(name)
     if (folder := Path(name).expanduser()).is_dir():
         files = ModelFiles(folder.resolve().name, _folder_hash(folder), folder.resolve())
     else:
         snapshot = _download(name, _FILES if weights else ["config.json"])
-        files = ModelFiles(name, snapshot.name, snapshot)
+        files = ModelFiles(name.partition("@")[0], snapshot.name, snapshot)
     if weights and not any(files.path.rglob("*.safetensors")):
         raise UserError(
             f"The model '{name}' has no safetensors weights. Pickled weights can run code, "
@@ -109,9 +131,11 @@ def _download(name: str, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    repository, _, revision = name.partition("@")
+    wanted: Any = {"allow_patterns": patterns, "ignore_patterns": _EXPORTS}
     try:
         with disable_progress_bars():
-            return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns=_EXPORTS))
+            return Path(snapshot_download(repository, revision=revision or None, **wanted))
     except Exception as error:  # the hub's errors and its HTTP client's share no base class
         raise UserError(
             f"The model '{name}' is not a folder, is not cached, and could not be downloaded "

@@ -14,6 +14,7 @@ from zsre_bench.engine.backbone import Backbone
 from zsre_bench.engine.chat import Chat
 from zsre_bench.engine.classifier import Classifier
 from zsre_bench.engine.generator import Generator
+from zsre_bench.engine.hub import quietly
 
 
 class Shape(Model):
@@ -73,11 +74,8 @@ def random_tokenizer(texts: Iterable[str], size: int) -> Any:
 
 
 def save_random(folder: Path, architecture: Any, config: Any, tokenizer: Any) -> Path:
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+    with quietly(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
         architecture(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

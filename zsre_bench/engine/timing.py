@@ -1,7 +1,7 @@
 """Measuring time and memory."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Self
 
@@ -9,6 +9,9 @@ import psutil
 import torch
 
 from zsre_bench.engine.device import Device
+
+#: Raise this when a change to the engine alters its speed, so that cells are timed again.
+ENGINE = 1
 
 
 def seconds_of(work: Callable[[], object], device: Device) -> float:
@@ -18,6 +21,15 @@ def seconds_of(work: Callable[[], object], device: Device) -> float:
     work()
     device.synchronize()
     return perf_counter() - start
+
+
+def in_turns(clocks: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """Each clock's reading in each round, after a round of warming up.
+
+    A machine's speed drifts, and taking turns lets that fall on all alike.
+    """
+    readings = [[clock() for clock in clocks] for _ in range(rounds + 1)]
+    return [list(own) for own in zip(*readings[1:], strict=True)]
 
 
 class PeakMemory:

@@ -12,50 +12,20 @@ from zsre_bench.data.examples import Subset
 from zsre_bench.engine.allocator import release_freed_memory
 from zsre_bench.engine.checkpoint import Checkpoint, Position, TrainingLog, weights_of
 from zsre_bench.engine.device import Device
+from zsre_bench.engine.schedule import Schedule
 from zsre_bench.errors import UserError
 from zsre_bench.hashing import digest
 
-_STEPS_BETWEEN_CHECKS = 50  # reading the loss stalls a GPU, so it is done seldom
-
-
-@dataclass(frozen=True, kw_only=True)
-class Schedule:
-    """AdamW's settings for one stage of training.
-
-    `warmup` is a share of the steps if it is below 1, and else a count of steps. `decay` then
-    lowers the rate linearly to zero. With `choose_epoch`, the last stage keeps its best epoch
-    on the dev relations.
-    """
-
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    warmup: float = 0.1
-    decay: bool = True
-    weight_decay: float = 0.01
-    choose_epoch: bool = True
-
-    def __post_init__(self) -> None:
-        if self.batch_size < 1 or min(self.epochs, self.learning_rate, self.warmup) < 0:
-            raise UserError(
-                "batch_size must be at least 1; epochs, learning_rate and warmup at least 0."
-            )
-
-    def rate(self, step: int, steps: int) -> float:
-        """The learning rate of a step, counted from 0. No step is wasted at a rate of zero."""
-        warm = math.ceil(self.warmup * steps if self.warmup < 1 else self.warmup)
-        if step < warm:
-            return self.learning_rate * (step + 1) / warm
-        return self.learning_rate * ((steps - step) / (steps - warm) if self.decay else 1)
+_STEPS_BETWEEN_READS = 50  # reading the loss stalls a GPU, so it is done seldom
 
 
 @dataclass(frozen=True)
 class Objective:
-    """A stage as the engine sees it. `rows` is called when the stage starts."""
+    """A stage as the engine sees it. `rows`, if a function, is called when the stage starts."""
 
     schedule: Schedule
     parameters: Sequence[nn.Parameter]
-    rows: Callable[[], Subset]
+    rows: Subset | Callable[[], Subset]
     loss: Callable[[Subset], Tensor]
 
 
@@ -83,22 +53,20 @@ def train(
         is_last = stage == len(objectives) - 1
         choosing = is_last and schedule.choose_epoch and schedule.epochs > 1
         clock = perf_counter()
-        _seed(seed, stage)
-        rows = objective.rows()
-        optimizer = torch.optim.AdamW(
-            objective.parameters, weight_decay=schedule.weight_decay, fused=True
-        )
-        scaler = torch.amp.GradScaler(device.kind, enabled=device.precision == "fp16")
-        position.restore(optimizer, scaler)
+        device.seed(_mixed(seed, stage))
+        learner = _Learner(objective, position, device)
 
         for epoch in range(position.epoch, schedule.epochs):
-            _seed(seed, stage, epoch)  # an epoch then needs no random state from the one before
+            device.seed(_mixed(seed, stage, epoch))
             model.train()
-            for share in _run_epoch(objective, rows, epoch, optimizer, scaler, device):
-                progress((log.epochs + share) / total_epochs)
+            for share in learner.steps():
+                progress((len(log.losses) + share) / total_epochs)
+                if checkpoint and checkpoint.is_due and share < 1:
+                    log.seconds += perf_counter() - clock
+                    checkpoint.save(model, position, learner.state())
+                    clock = perf_counter()
             model.eval().zero_grad()
             release_freed_memory()
-            log.epochs += 1
             if choosing and dev_score:
                 log.dev_scores.append(dev_score())
                 if log.chosen_epoch == epoch + 1:
@@ -106,49 +74,87 @@ def train(
             log.seconds += perf_counter() - clock
             if is_last and after_epoch:
                 log.diagnostics.append(after_epoch())
-            position.epoch = epoch + 1
-            if position.epoch == schedule.epochs:
-                optimizer.state.clear()  # twice the model's size, and no longer worth saving
-            if checkpoint:
-                checkpoint.offer(model, position, optimizer, scaler)
+            position.finish_epoch()
+            if checkpoint and checkpoint.is_due:
+                # AdamW's moments are twice the model's size, and of no use once the stage is over.
+                state = learner.state() if position.epoch < schedule.epochs else {}
+                checkpoint.save(model, position, state)
             clock = perf_counter()
-        position.stage, position.epoch = stage + 1, 0
+        position.finish_stage()
+        del learner
 
     model.load_state_dict(position.best, strict=False)
     model.eval()
     return log
 
 
-def _run_epoch(
-    objective: Objective,
-    rows: Subset,
-    epoch: int,
-    optimizer: torch.optim.Optimizer,
-    scaler: torch.amp.GradScaler,
-    device: Device,
-) -> Iterator[float]:
-    """Take one step for each random batch, and yield the share that is done."""
-    schedule = objective.schedule
-    batches = torch.randperm(len(rows)).split(schedule.batch_size) if rows else ()
-    total = torch.zeros((), device=device.name)
-    for step, indices in enumerate(batches):
-        rate = schedule.rate(epoch * len(batches) + step, schedule.epochs * len(batches))
-        optimizer.param_groups[0]["lr"] = rate
-        loss = objective.loss(rows.take(indices.tolist()))
-        scaler.scale(loss).backward()
-        scaler.step(optimizer)
-        scaler.update()
-        optimizer.zero_grad()
+class _Learner:
+    """One stage's optimiser, going on from `position`."""
 
-        total += loss.detach()
-        done = step + 1
-        if (done % _STEPS_BETWEEN_CHECKS == 0 or done == len(batches)) and not total.isfinite():
+    def __init__(self, objective: Objective, position: Position, device: Device) -> None:
+        self._objective, self._position, self._device = objective, position, device
+        rows = objective.rows
+        if callable(rows):  # they may depend on the weights, so a checkpoint must keep them
+            rows = position.rows = rows() if position.rows is None else position.rows
+        self._rows = rows
+        self._optimizer = objective.schedule.optimizer(objective.parameters)
+        self._scaler = torch.amp.GradScaler(device.kind, enabled=device.precision == "fp16")
+        self._unread: list[Tensor] = []
+        saved, position.learner = position.learner, {}
+        self._random = saved.pop("random", None)
+        if saved:
+            moments = {int(number): state for number, state in saved.items()}
+            self._optimizer.load_state_dict({**self._optimizer.state_dict(), "state": moments})
+            self._scaler.load_state_dict(position.loss_scale)
+
+    def steps(self) -> Iterator[float]:
+        """Take the epoch's remaining steps on random batches, and yield the share that is done."""
+        schedule, position, rows = self._objective.schedule, self._position, self._rows
+        size = schedule.batch_size * schedule.accumulate
+        steps = torch.randperm(len(rows)).split(size) if rows else ()
+        if done := len(position.losses):
+            self._device.set_random_state(self._random or {})
+        for step, indices in enumerate(steps[done:], done):
+            for group in self._optimizer.param_groups:
+                overall = position.epoch * len(steps) + step
+                group["lr"] = schedule.rate(group["peak"], overall, schedule.epochs * len(steps))
+            self._step([rows.take(batch.tolist()) for batch in indices.split(schedule.batch_size)])
+            if len(self._unread) == _STEPS_BETWEEN_READS or step + 1 == len(steps):
+                self._read_losses()
+            yield (step + 1) / len(steps)
+
+    def state(self) -> dict[str, dict[str, Tensor]]:
+        """Bring the position up to date, and give the tensors that resuming needs besides."""
+        self._read_losses()
+        self._position.loss_scale = self._scaler.state_dict()
+        moments = self._optimizer.state_dict()["state"]
+        return {"random": self._device.random_state(), **{str(n): m for n, m in moments.items()}}
+
+    def _step(self, batches: Sequence[Subset]) -> None:
+        losses = []
+        for batch in batches:
+            loss = self._objective.loss(batch) / len(batches)
+            self._scaler.scale(loss).backward()
+            losses.append(loss.detach())
+        if limit := self._objective.schedule.clip_norm:
+            self._scaler.unscale_(self._optimizer)
+            nn.utils.clip_grad_norm_(self._objective.parameters, limit)
+        self._scaler.step(self._optimizer)
+        self._scaler.update()
+        self._optimizer.zero_grad()
+        self._unread.append(sum(losses[1:], losses[0]))
+
+    def _read_losses(self) -> None:
+        position = self._position
+        losses = torch.stack(self._unread).tolist() if self._unread else []
+        self._unread = []
+        position.losses += losses
+        if not all(map(math.isfinite, losses)):
             raise UserError(
-                f"The loss was NaN or infinite by step {done} of epoch {epoch + 1}. "
-                "Try a lower learning rate, or --precision fp32."
+                f"The loss was NaN or infinite by step {len(position.losses)} of epoch "
+                f"{position.epoch + 1}. Try a lower learning rate, or --precision fp32."
             )
-        yield done / len(batches)
 
 
-def _seed(*values: int) -> None:
-    torch.manual_seed(int(digest(*values), 16))
+def _mixed(*values: int) -> int:
+    return int(digest(*values), 16)

@@ -1,27 +1,26 @@
 """The checks that every method must pass, run in float32 on tiny random models."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-import torch
 from torch import Tensor
 
 from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.examples import EntityTypes, Example, Relation, Subset
 from zsre_bench.engine.device import pick_device
-from zsre_bench.engine.hub import find_model
+from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.engine.random_models import write_tiny_model
-from zsre_bench.engine.training import train
+from zsre_bench.engine.shortcuts import relative_gap
 from zsre_bench.errors import UserError
+from zsre_bench.methods.fitting import fit
+from zsre_bench.methods.independence import TOLERANCE, each_alone
 from zsre_bench.methods.loading import describe_failure
 from zsre_bench.methods.recipe import Recipe
 from zsre_bench.methods.saving import load_stack, save
 from zsre_bench.methods.stack import Stack
-
-_TOLERANCE = 1e-4  # relative to the scores' size; float32 rounding stays well below it
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,12 @@ class _SkippedError(Exception):
     pass
 
 
-def check_method(recipe: Recipe, plugins: Sequence[Path] = ()) -> Iterator[Result]:
-    """Stops early only if the method cannot score at all."""
+def check_method(
+    recipe: Recipe, plugins: Sequence[Path] = (), models: Mapping[str, ModelFiles] | None = None
+) -> Iterator[Result]:
+    """Tiny models play the roles that `models` lacks. Stops early only if it cannot score."""
     with TemporaryDirectory() as folder:
-        trial = _Trial(recipe, plugins, Path(folder))
+        trial = _Trial(recipe, plugins, models or {}, Path(folder))
         checks: list[tuple[str, Callable[[], None]]] = [
             ("shapes and finite values", trial.build),
             ("every parameter gets a gradient", trial.gradients),
@@ -61,8 +62,14 @@ def check_method(recipe: Recipe, plugins: Sequence[Path] = ()) -> Iterator[Resul
 
 
 class _Trial:
-    def __init__(self, recipe: Recipe, plugins: Sequence[Path], folder: Path) -> None:
-        self.recipe, self.plugins, self.folder = recipe, plugins, folder
+    def __init__(
+        self,
+        recipe: Recipe,
+        plugins: Sequence[Path],
+        models: Mapping[str, ModelFiles],
+        folder: Path,
+    ) -> None:
+        self.recipe, self.plugins, self.models, self.folder = recipe, plugins, models, folder
         demo = load_dataset("demo")
         relations = [self._typed(relation) for relation in demo.relations.values()]
         examples = [[row.example for row in rows] for rows in demo.rows.values()]
@@ -80,7 +87,8 @@ class _Trial:
 
     def build(self) -> None:
         models = {
-            role: find_model(str(write_tiny_model(kind, self.folder / role, self.texts)))
+            role: self.models.get(role)
+            or find_model(str(write_tiny_model(kind, self.folder / role, self.texts)))
             for role, kind in self.recipe.roles.items()
         }
         names = [relation.label for relation in self.unseen]
@@ -95,7 +103,7 @@ class _Trial:
         """Also trains a little, so that the later checks see whatever state training changes."""
         objectives = self.stack.objectives(self.seen)
         if not objectives:
-            self.stack.after_training(self.seen)
+            fit(self.stack, self.seen)
             raise _SkippedError("the method has no training stage")
         reached: set[int] = set()
         for objective in objectives:
@@ -109,9 +117,7 @@ class _Trial:
                 raise UserError("A loss or a gradient is NaN or infinite.")
             reached |= gradients.keys()
         self.stack.eval().zero_grad()
-        brief = [replace(o, schedule=replace(o.schedule, epochs=1)) for o in objectives]
-        train(self.stack, brief, self.stack.context.device, seed=0)
-        self.stack.after_training(self.seen)
+        fit(self.stack, self.seen, epochs=1)
         idle = [
             f"{part.plugin.name}.{name}"
             for part, module in zip(self.recipe.parts, self.stack.parts, strict=True)
@@ -122,7 +128,9 @@ class _Trial:
             raise UserError(f"No stage trains {', '.join(idle[:3])}{', …' * (len(idle) > 3)}.")
 
     def companions(self) -> None:
-        alone = torch.cat([self._scores([example], self.unseen) for example in self.examples])
+        if self.recipe.cls.traits.transductive:
+            raise _SkippedError("the method declares transductive=True")
+        alone = each_alone(self.stack.eval().scorer(self.unseen), self.examples)
         hint = "A method that samples must draw from context.random(example, relation)."
         self._expect_same(alone, f"when each sentence is scored alone. {hint}")
 
@@ -140,7 +148,7 @@ class _Trial:
         if not self.recipe.cls.traits.reads_relation_text:
             raise _SkippedError("the method declares reads_relation_text=False")
         changed = self._scores(self.examples, [self.rewritten, *self.unseen[1:]])
-        if _gap(changed[:, 0], self._scores(self.examples, self.unseen)[:, 0]) <= _TOLERANCE:
+        if relative_gap(changed[:, 0], self._scores(self.examples, self.unseen)[:, 0]) <= TOLERANCE:
             raise UserError(
                 "A relation got a new label, description and aliases, and kept its score."
             )
@@ -149,7 +157,7 @@ class _Trial:
         return self.stack.eval().scorer(relations)(examples)
 
     def _expect_same(self, scores: Tensor, circumstance: str) -> None:
-        if (gap := _gap(scores, self._scores(self.examples, self.unseen))) > _TOLERANCE:
+        if (gap := relative_gap(scores, self._scores(self.examples, self.unseen))) > TOLERANCE:
             raise UserError(f"Scores change by {gap:.2g} of their size {circumstance}")
 
     def _typed(self, relation: Relation) -> Relation:
@@ -157,7 +165,3 @@ class _Trial:
             return relation
         types = EntityTypes(relation.aliases[:1], relation.aliases[1:], relation.definition)
         return replace(relation, entity_types=types)
-
-
-def _gap(a: Tensor, b: Tensor) -> float:
-    return float((a - b).abs().max() / b.abs().max().clamp(min=1e-12))

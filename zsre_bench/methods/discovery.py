@@ -5,14 +5,15 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
 from importlib.util import decode_source, find_spec
 from pathlib import Path
+from time import time_ns
 
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.hashing import digest
 from zsre_bench.locations import PLUGINS
+from zsre_bench.methods.fingerprints import locate
 from zsre_bench.methods.hooks import HOOKS
 
 ENTRY_POINT_GROUP = "zsre_bench.plugins"
@@ -28,12 +29,17 @@ class BrokenPluginError(UserError):
 
 @dataclass(frozen=True)
 class Plugin:
-    """A plugin's file as it was when it was found, so that an edit cannot change a run midway."""
+    """A plugin's file as it was when it was found, so that an edit cannot change a run midway.
+
+    `package` is the one that its relative imports start from. `found` makes each discovery load a
+    user's plugin anew, since the modules that it imports may have been edited.
+    """
 
     name: str
     path: Path
     content: bytes
-    module: str
+    package: str
+    found: int = 0
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -78,9 +84,10 @@ class Plugin:
 def discover(folders: Sequence[Path] = ()) -> dict[str, Plugin]:
     """Built-in plugins, then installed ones, then those in `folders`. The first of a name wins."""
     plugins: dict[str, Plugin] = {}
-    for name, path, module in _candidates(folders):
+    for name, path, package in _candidates(folders):
         try:
-            plugin = Plugin(name, path, path.read_bytes(), module)
+            found = 0 if path.parent == PLUGINS else time_ns()
+            plugin = Plugin(name, path, path.read_bytes(), package, found)
         except OSError as error:
             _log.warning("%s", BrokenPluginError(path, 1, f"{error.strerror}."))
             continue
@@ -96,8 +103,9 @@ def discover(folders: Sequence[Path] = ()) -> dict[str, Plugin]:
 def _candidates(folders: Sequence[Path]) -> Iterator[tuple[str, Path, str]]:
     yield from _in_folder(PLUGINS)
     for entry in entry_points(group=ENTRY_POINT_GROUP):
-        if path := _locate(entry.module):
-            yield entry.name, path, entry.module
+        if path := locate(entry.module):
+            is_package = path.name == "__init__.py"
+            yield entry.name, path, entry.module if is_package else entry.module.rpartition(".")[0]
         else:
             _log.warning("Broken plugin '%s': there is no module %s.", entry.name, entry.module)
     for folder in folders:
@@ -108,16 +116,7 @@ def _candidates(folders: Sequence[Path]) -> Iterator[tuple[str, Path, str]]:
 
 def _in_folder(folder: Path) -> Iterator[tuple[str, Path, str]]:
     for path in sorted(folder.glob("[!_.]*.py")):
-        yield path.stem, path, f"zsre_bench_plugin_{path.stem}"
-
-
-def _locate(module: str) -> Path | None:
-    """A module's file. `find_spec` alone would import the packages above it."""
-    top, *inner = module.split(".")
-    spec = find_spec(top)
-    for name in inner:
-        spec = spec and PathFinder.find_spec(name, list(spec.submodule_search_locations or ()))
-    return Path(spec.origin) if spec and spec.origin else None
+        yield path.stem, path, ""
 
 
 def _imported(node: ast.stmt) -> list[str]:

@@ -1,4 +1,7 @@
-"""The hooks that plugins implement. An implementation may take any subset of the arguments."""
+"""The hooks that plugins implement. An implementation may take any subset of the arguments.
+
+With `@hookimpl(wrapper=True)`, a part gets the others' result from `yield`, and returns its own.
+"""
 
 from __future__ import annotations
 
@@ -24,23 +27,28 @@ HOOKS = (*OWNED_HOOKS, "loss", "training_stages", "after_training")
 
 
 class Hooks(Protocol):
-    @hookspec
+    @hookspec(firstresult=True)
     def encode_sentence(self, examples: Sequence[Example]) -> Tensor | Sentences:
         """[batch, width] or [batch, K, width]; as `Sentences` if a loss needs extras."""
 
-    @hookspec
+    @hookspec(firstresult=True)
     def build_prototype(self, relations: Sequence[Relation]) -> Views:
         """A vector for each view of each relation."""
 
-    @hookspec
+    @hookspec(firstresult=True)
     def aggregate(self, views: Views) -> Tensor:
         """One prototype for each relation: [relations, width] or [relations, K, width]."""
 
-    @hookspec
-    def score(self, sentences: Tensor, prototypes: Tensor) -> Tensor:
-        """[batch, relations]; the highest is the prediction."""
+    @hookspec(firstresult=True)
+    def score(
+        self, sentences: Tensor, prototypes: Tensor, scorer: Callable[[Tensor, Tensor], Tensor]
+    ) -> Tensor:
+        """[batch, relations]; the highest is the prediction.
 
-    @hookspec
+        `scorer` is for a wrapper: the hook without its wrappers, to score other vectors with.
+        """
+
+    @hookspec(firstresult=True)
     def score_pairs(
         self, examples: Sequence[Example], relations: Sequence[Relation], scores: Tensor | None
     ) -> Tensor:

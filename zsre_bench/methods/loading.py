@@ -11,14 +11,25 @@ from types import ModuleType
 from typing import Any, get_type_hints
 
 import yaml
-from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import (
+    ConfigDict,
+    JsonValue,
+    PydanticUserError,
+    RootModel,
+    TypeAdapter,
+    ValidationError,
+)
 
-from zsre_bench.config import explain
+from zsre_bench.config import explain, read_yaml
 from zsre_bench.engine.backbone import Backbone
 from zsre_bench.errors import UserError, first_line, unknown
+from zsre_bench.locations import PLUGINS
 from zsre_bench.methods.discovery import BrokenPluginError, Plugin
+from zsre_bench.methods.fingerprints import code_hash, forget_edited_modules, syntax_hash
 from zsre_bench.methods.hooks import HOOKS, PROJECT, Hooks
 from zsre_bench.methods.part import Context, Method, Part
+
+TESTED = PLUGINS / "tested.yaml"
 
 
 @dataclass(frozen=True)
@@ -43,10 +54,16 @@ class Option:
 
 @dataclass(frozen=True)
 class Blueprint:
-    """`needs` maps each positional argument to `Context` or to a kind of model."""
+    """`needs` maps each positional argument to `Context` or to a kind of model.
+
+    Results are keyed on `version` where there is one, and else on `code_hash`.
+    """
 
     cls: type[Part]
+    version: int | None
+    code_hash: str | None
     hooks: tuple[str, ...]
+    wraps: tuple[str, ...]
     needs: Mapping[str, type[Context] | type[Backbone]]
     options: Mapping[str, Option]
 
@@ -58,17 +75,24 @@ class Blueprint:
 @cache
 def load(plugin: Plugin) -> Blueprint:
     plugin.inspect()
+    forget_edited_modules()
     module = _execute(plugin)
     classes = [
         value
         for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Part) and value.__module__ == plugin.module
+        if isinstance(value, type) and issubclass(value, Part)
+        if value.__module__ == module.__name__
     ]
     if len(classes) != 1:
         cause = f"a plugin defines one subclass of Method or Part, and this has {len(classes)}."
         raise BrokenPluginError(plugin.path, 1, cause)
     [cls] = classes
-    return Blueprint(cls, _hooks(plugin, cls), *_arguments(plugin, cls))
+    hooks = _hooks(plugin, cls)
+    wraps = tuple(name for name in hooks if _is_wrapper(getattr(cls, name)))
+    version = cls.version if _is_as_tested(plugin) else None
+    code = None if version else code_hash(plugin.tree, plugin.path, plugin.package)
+    served = tuple(name for name in hooks if name not in wraps)
+    return Blueprint(cls, version, code, served, wraps, *_arguments(plugin, cls))
 
 
 def describe_failure(error: BaseException, plugins: list[Plugin]) -> str:
@@ -83,13 +107,11 @@ def describe_failure(error: BaseException, plugins: list[Plugin]) -> str:
 
 
 def _execute(plugin: Plugin) -> ModuleType:
-    module = ModuleType(plugin.module)
+    # A name of ours, so that an installed module stays as its other importers know it.
+    module = ModuleType(f"zsre_bench_plugin_{plugin.name}")
     module.__file__ = str(plugin.path)
-    is_package = plugin.path.name == "__init__.py"
-    module.__package__ = plugin.module if is_package else plugin.module.rpartition(".")[0]
-    if is_package:
-        module.__path__ = [str(plugin.path.parent)]
-    sys.modules[plugin.module] = module  # dataclasses look their module up there
+    module.__package__ = plugin.package
+    sys.modules[module.__name__] = module  # dataclasses look their module up there
     try:
         exec(compile(plugin.tree, plugin.path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -100,12 +122,30 @@ def _execute(plugin: Plugin) -> ModuleType:
     return module
 
 
+def _is_as_tested(plugin: Plugin) -> bool:
+    """Whether it is a built-in that passed its version's golden test, and is unedited since."""
+    return plugin.path.parent == PLUGINS and _tested().get(plugin.name) == syntax_hash(plugin.tree)
+
+
+@cache
+def _tested() -> dict[str, str]:
+    return read_yaml(TESTED, RootModel[dict[str, str]]).root
+
+
+def _is_wrapper(function: object) -> bool:
+    options = getattr(function, f"{PROJECT}_impl")
+    return bool(options["wrapper"] or options["hookwrapper"])
+
+
 def _hooks(plugin: Plugin, cls: type[Part]) -> tuple[str, ...]:
     hooks = tuple(name for name in HOOKS if inspect.isroutine(getattr(cls, name, None)))
     for name in hooks:
         function = getattr(cls, name)
         if not hasattr(function, f"{PROJECT}_impl"):
             raise _fault(plugin, name, f"`{name}` lacks @hookimpl, so it would never be called.")
+        if _is_wrapper(function) != inspect.isgeneratorfunction(function):
+            cause = f"`{name}` needs both @hookimpl(wrapper=True) and a `yield`, or neither."
+            raise _fault(plugin, name, cause)
         offered = inspect.signature(getattr(Hooks, name)).parameters
         for argument in inspect.signature(function).parameters:
             if argument not in offered:

@@ -20,7 +20,11 @@ class Part(nn.Module):
     Its constructor says what it needs. `context: Context` receives the context. Any other
     positional argument is named for a model's role and annotated with how to load it, as in
     `encoder: Encoder`. Keyword-only arguments, each with a type and a default, are its options.
+
+    Only a built-in plugin's `version` counts. It is raised when the plugin's behaviour changes.
     """
+
+    version: ClassVar[int | None] = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,11 +53,17 @@ class Context:
     seed: int
     _unseen_names: tuple[str, ...] | None = field(repr=False)
     _measure_prototype: Callable[[], int] = field(repr=False)
+    _list_new_parameters: Callable[[], list[nn.Parameter]] = field(repr=False)
 
     @property
     def prototype_width(self) -> int:
         """The width of the views, for a part that maps into their space."""
         return self._measure_prototype()
+
+    @property
+    def new_parameters(self) -> list[nn.Parameter]:
+        """Those that the parts add to the pretrained models, among the parts built so far."""
+        return self._list_new_parameters()
 
     @property
     def unseen_names(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
+from threading import Lock
 from typing import Any
 
 from zsre_bench.data.example_formats import make_entry
@@ -36,10 +37,12 @@ class Prediction:
 
 
 class Predictor:
-    """A trained method, as `zsre_bench.load` and `zsre_bench.train` give it."""
+    """A trained method, from `zsre_bench.load` or `zsre_bench.train`. Threads may share it."""
 
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
+        # Models and plugins hold state while they score, and one call already uses every core.
+        self._turn = Lock()
         # Prototypes can take longer than a few sentences, and callers tend to repeat relations.
         self._scorer = lru_cache(maxsize=1)(stack.scorer)
 
@@ -72,18 +75,22 @@ class Predictor:
         if isinstance(examples, Example | Mapping | str):
             raise UserError("Pass a list of examples, even for one.")
         candidates = self._usable(as_relations(relations))
-        score = self._scorer(tuple(candidates))
-        self._stack.take_shortened()
+        with self._turn:
+            score = self._scorer(tuple(candidates))
+        shortened = 0
         rows = (_as_example(number, example) for number, example in enumerate(examples, 1))
         while chunk := list(islice(rows, CHUNK)):
-            ranked = score(chunk).sort(descending=True, stable=True)
+            with self._turn:
+                self._stack.take_shortened()
+                ranked = score(chunk).sort(descending=True, stable=True)
+                shortened += self._stack.take_shortened()
             best = zip(*(part[:, :top_k].tolist() for part in ranked), strict=True)
             for scores, places in best:
                 pairs = zip(places, scores, strict=True)
                 top = tuple(Candidate(candidates[n].id, value) for n, value in pairs)
                 accepted = threshold is None or top[0].score >= threshold
                 yield Prediction(top[0].relation if accepted else None, top[0].score, top)
-        if shortened := self._stack.take_shortened():
+        if shortened:
             note = "Rows too long for the model, and shortened around their entities: %d."
             logging.getLogger(__name__).warning(note, shortened)
 

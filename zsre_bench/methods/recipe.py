@@ -1,7 +1,7 @@
 """From a name such as `ceda+mean-simcse` to parts, the owner of each hook, and options."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import cast
@@ -21,15 +21,28 @@ from zsre_bench.records.schema import PartUsed
 
 @dataclass(frozen=True)
 class Ingredient:
-    """A part, the hooks that it serves in this method, and all of its options."""
+    """A part, the hooks that it serves in this method, and all of its options.
+
+    `code_hash` is that of the process that planned the run, for the one that carries it out.
+    """
 
     plugin: Plugin
     hooks: tuple[str, ...]
     options: Mapping[str, JsonValue]
+    code_hash: str | None
+
+    @property
+    def wraps(self) -> tuple[str, ...]:
+        return load(self.plugin).wraps
 
     def describe(self, *, public: bool = False) -> PartUsed:
-        options = {k: without_paths(v) if public else v for k, v in self.options.items()}
-        return PartUsed(name=self.plugin.name, source_hash=self.plugin.source_hash, options=options)
+        return PartUsed(
+            name=self.plugin.name,
+            source_hash=self.plugin.source_hash,
+            version=load(self.plugin).version,
+            code_hash=self.code_hash,
+            options={k: without_paths(v) if public else v for k, v in self.options.items()},
+        )
 
 
 @dataclass(frozen=True)
@@ -79,21 +92,27 @@ class Recipe:
         return replace(self, parts=tuple(parts.values()))
 
 
-def compose(spec: str, plugins: Mapping[str, Plugin]) -> Recipe:
-    """`+part` takes over hooks, or adds a loss or stage. `-part` removes a default part."""
+def compose(
+    spec: str, plugins: Mapping[str, Plugin], defaults: Sequence[str] | None = None
+) -> Recipe:
+    """`+part` takes over hooks, wraps them, or adds a loss or stage. `-part` removes a default.
+
+    `defaults` takes the place of the method's own default parts.
+    """
     name, *changes = re.split(r"(?=[+-])", spec)
     if name not in plugins:
         raise unknown("method", name, _named(plugins, methods=True))
     cls = load(plugins[name]).cls
     if not issubclass(cls, Method):
         raise UserError(f"'{name}' is a part. Add it to a method, as in alignre+{name}.")
-    for default in cls.parts:
+    defaults = cls.parts if defaults is None else defaults
+    for default in defaults:
         if default not in plugins:
             cause = str(unknown("part", default, _named(plugins, methods=False)))
             raise BrokenPluginError(plugins[name].path, None, cause)
 
     serving: dict[str, tuple[str, ...]] = {name: load(plugins[name]).hooks}
-    for default in cls.parts:  # a default part yields to the method's own hooks
+    for default in defaults:  # a default part yields to the method's own hooks
         owned = {hook for hooks in serving.values() for hook in hooks if hook in OWNED_HOOKS}
         serving[default] = tuple(h for h in load(plugins[default]).hooks if h not in owned)
     standard = dict(serving)
@@ -101,18 +120,22 @@ def compose(spec: str, plugins: Mapping[str, Plugin]) -> Recipe:
         _apply(change, serving, plugins, spec)
 
     for part in list(serving)[1:]:
-        if not serving[part]:
+        if not (serving[part] or load(plugins[part]).wraps):
             if part not in standard:
                 raise UserError(f"In '{spec}', a later part takes over all that '{part}' does.")
             del serving[part]
-    _check_complete(spec, serving)
+    _check_complete(spec, serving, {part: load(plugins[part]).wraps for part in serving})
 
     # Equal methods get equal names, however they were spelt.
     taken = {hook for hooks in serving.values() for hook in hooks if hook in OWNED_HOOKS}
-    added = [f"+{part}" for part in serving if part not in standard]
-    removed = [f"-{p}" for p, h in standard.items() if p not in serving and not set(h) <= taken]
+    added = [f"+{p}" for p, h in serving.items() if p not in standard or set(h) - set(standard[p])]
+    removed = [
+        f"-{part}"
+        for part, hooks in standard.items()
+        if part not in serving and (set(hooks) - taken or load(plugins[part]).wraps)
+    ]
     parts = tuple(
-        Ingredient(plugins[p], serving[p], load(plugins[p]).defaults)
+        Ingredient(plugins[p], serving[p], load(plugins[p]).defaults, load(plugins[p]).code_hash)
         for p in {**standard, **serving}
         if p in serving
     )
@@ -139,7 +162,9 @@ def _apply(
     serving[name] = blueprint.hooks
 
 
-def _check_complete(spec: str, serving: Mapping[str, tuple[str, ...]]) -> None:
+def _check_complete(
+    spec: str, serving: Mapping[str, tuple[str, ...]], wrapping: Mapping[str, tuple[str, ...]]
+) -> None:
     server = {hook: part for part, hooks in serving.items() for hook in hooks}
     missing = [hook for hook in PROTOTYPE_HOOKS if hook not in server]
     present = [hook for hook in PROTOTYPE_HOOKS if hook in server]
@@ -150,6 +175,9 @@ def _check_complete(spec: str, serving: Mapping[str, tuple[str, ...]]) -> None:
             f"In '{spec}', '{server[present[0]]}' would never be called: `{present[0]}` "
             f"serves methods with prototypes, and no part implements {', '.join(missing)}."
         )
+    for part, hooks in wrapping.items():
+        for hook in set(hooks) - server.keys():
+            raise UserError(f"In '{spec}', '{part}' wraps `{hook}`, which no part implements.")
     if "loss" in server and "training_stages" not in server:
         raise UserError(
             f"In '{spec}', the loss of '{server['loss']}' would never be called: "

@@ -1,7 +1,9 @@
 """Saving a trained method as a folder, and loading it. The folder holds data and never code."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Literal
@@ -9,19 +11,20 @@ from typing import Literal
 from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 
 from zsre_bench.atomic import write_text
 from zsre_bench.config import Model, explain, has_other_format
 from zsre_bench.data.examples import Relation
 from zsre_bench.engine.checkpoint import save_tensors, weights_of
 from zsre_bench.engine.device import pick_device
-from zsre_bench.engine.hub import ENDPOINT_PREFIX, ModelFiles, find_model
+from zsre_bench.engine.hub import ENDPOINT_PREFIX, LOADING, ModelFiles, find_model
 from zsre_bench.errors import UserError
 from zsre_bench.locations import PLUGINS
-from zsre_bench.methods.discovery import discover
+from zsre_bench.methods.discovery import Plugin, discover
+from zsre_bench.methods.loading import load as blueprint_of
 from zsre_bench.methods.predictor import Predictor
-from zsre_bench.methods.recipe import compose
+from zsre_bench.methods.recipe import Recipe, compose
 from zsre_bench.methods.stack import Stack
 from zsre_bench.records.schema import ModelUsed, PartUsed
 
@@ -32,7 +35,7 @@ _WEIGHTS = "parts.safetensors"
 class Manifest(Model):
     """Each of `models` lies in a subfolder named for its role."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     method: str
     parts: tuple[PartUsed, ...]
     models: dict[str, ModelUsed]
@@ -86,20 +89,19 @@ def load_stack(folder: Path, device: str, precision: str, plugins: Sequence[Path
             raise UserError(
                 f"{folder} needs the plugin '{part.name}'. Add its folder with --plugins."
             )
-        if plugin.path.parent != PLUGINS and plugin.source_hash != part.source_hash:
+        if _has_changed(plugin, part):
             note = "%s has changed since this model was trained, which may change its predictions."
             logging.getLogger(__name__).warning(note, plugin.path)
-    options = {f"{p.name}.{name}": v for p in manifest.parts for name, v in p.options.items()}
-    recipe = compose(manifest.method, found).with_options(options)
+    recipe = _recipe(manifest, found)
     models = {
         role: find_model(model.name)
         if model.name.startswith(ENDPOINT_PREFIX)
         else ModelFiles(model.name, model.revision, folder.resolve() / role)
         for role, model in manifest.models.items()
     }
-    stack = Stack(
-        recipe, models, pick_device(device, precision), seen=manifest.seen, seed=manifest.seed
-    )
+    here = pick_device(device, precision)
+    with LOADING, here.keeping_random_state():
+        stack = Stack(recipe, models, here, seen=manifest.seen, seed=manifest.seed)
     try:
         weights = load_file(folder / _WEIGHTS)
         if differing := weights.keys() ^ _own_weights(stack).keys():
@@ -108,6 +110,30 @@ def load_stack(folder: Path, device: str, precision: str, plugins: Sequence[Path
     except (OSError, SafetensorError, RuntimeError) as error:
         raise UserError(f"The weights in {folder} do not fit its method: {error}") from error
     return stack
+
+
+def _has_changed(plugin: Plugin, saved: PartUsed) -> bool:
+    if saved.version or saved.code_hash:
+        now = blueprint_of(plugin)
+        return (now.version, now.code_hash) != (saved.version, saved.code_hash)
+    return plugin.path.parent != PLUGINS and plugin.source_hash != saved.source_hash
+
+
+def _recipe(manifest: Manifest, plugins: Mapping[str, Plugin]) -> Recipe:
+    """The parts that were saved, whatever the method's defaults are today."""
+    method, *parts = (part.name for part in manifest.parts)
+    added = re.findall(r"\+(\w+)", manifest.method)
+    defaults = [part for part in parts if part not in added]
+    options = {f"{p.name}.{name}": v for p in manifest.parts for name, v in p.options.items()}
+    if manifest.format_version == 1 and "hubness" in parts:
+        # It was then a scorer, `centroid` with its correction, that others could take over from.
+        later = added[added.index("hubness") :] if "hubness" in added else [method, *added]
+        if any("score" in blueprint_of(plugins[name]).hooks for name in later):
+            options["hubness.weight"] = 0
+        else:
+            added.append("centroid")
+    recipe = compose("+".join([method, *added]), plugins, defaults)
+    return replace(recipe, name=manifest.method).with_options(options)
 
 
 def _read_manifest(folder: Path) -> Manifest:
@@ -123,8 +149,5 @@ def _read_manifest(folder: Path) -> Manifest:
 
 def _own_weights(stack: Stack) -> dict[str, Tensor]:
     """All but the backbones' weights, which they save in their libraries' own layout."""
-    networks = [
-        backbone for backbone in stack.backbones.values() if isinstance(backbone, nn.Module)
-    ]
-    theirs = {t.data_ptr() for network in networks for t in network.state_dict().values()}
+    theirs = {t.data_ptr() for network in stack.networks for t in network.state_dict().values()}
     return {name: t for name, t in weights_of(stack).items() if t.data_ptr() not in theirs}

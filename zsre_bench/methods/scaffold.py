@@ -12,25 +12,29 @@ _TEMPLATE = '''\
 
 from collections.abc import Sequence
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from zsre_bench import Encoder, Example, Method, Stage, Step, Template, hookimpl
+from zsre_bench import Context, Encoder, Example, Method, Stage, Step, Template, hookimpl
 
 
 class CLASS(Method):
     parts = ("frozen_views", "mean", "cosine")  # these build, aggregate and score prototypes
 
-    def __init__(self, encoder: Encoder, *, epochs: int = 5, learning_rate: float = 2e-5) -> None:
+    def __init__(
+        self, context: Context, encoder: Encoder, *, epochs: int = 5, learning_rate: float = 2e-5
+    ) -> None:
         super().__init__()
         self.encoder = encoder
+        widths = (encoder.width, context.prototype_width)
+        self.project = nn.Identity() if widths[0] == widths[1] else nn.Linear(*widths)
         self.template = Template("{sentence}", head="# {} #", tail="@ {} @")
         self.stage = Stage(epochs=epochs, batch_size=32, learning_rate=learning_rate)
 
     @hookimpl
     def encode_sentence(self, examples: Sequence[Example]) -> Tensor:
         [states] = self.encoder.read(examples, self.template, "sentence")
-        return states.mean()  # [batch, width]
+        return self.project(states.mean())  # [batch, prototype width]
 
     @hookimpl
     def loss(self, step: Step) -> Tensor:

@@ -1,7 +1,9 @@
 """A built method: its parts, called through their own plugin manager, with results checked."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import pluggy
@@ -9,17 +11,20 @@ import torch
 from torch import Tensor, nn
 
 from zsre_bench.data.examples import Example, Relation, Subset
-from zsre_bench.engine.backbone import Backbone
+from zsre_bench.data.tasks import blind_order
+from zsre_bench.engine.backbone import Backbone, Network
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.training import Objective
 from zsre_bench.errors import UserError
-from zsre_bench.methods.hooks import HOOKS, PROJECT, Hooks
+from zsre_bench.methods.hooks import HOOKS, OWNED_HOOKS, PROJECT, Hooks
 from zsre_bench.methods.loading import load
 from zsre_bench.methods.part import Context, Part
 from zsre_bench.methods.recipe import Ingredient, Recipe
 from zsre_bench.methods.step import Stage, Step
 from zsre_bench.methods.vectors import Sentences, Views
+
+Scorer = Callable[[Sequence[Example]], Tensor]
 
 CHUNK = 1024  # examples scored at a time: enough to sort by length, and memory stays flat
 _PAIRS = 4096  # the same for methods that encode each example with each relation
@@ -37,10 +42,12 @@ class Stack(nn.Module):
         seed: int = 0,
     ) -> None:
         super().__init__()
-        torch.manual_seed(seed)
+        device.seed(seed)
         self.recipe = recipe
         declared = tuple(unseen_names) if recipe.cls.traits.trains_on_unseen_names else None
-        self.context = Context(tuple(seen), device, seed, declared, self._prototype_width)
+        self.context = Context(
+            tuple(seen), device, seed, declared, self._prototype_width, self._new_parameters
+        )
         self.backbones = {role: kind(models[role], device) for role, kind in recipe.roles.items()}
 
         self._built: dict[str, Part] = {}
@@ -49,17 +56,13 @@ class Stack(nn.Module):
             self._built[part.plugin.name] = self._build(part).to(device.name).eval()
         self.parts = nn.ModuleList(self._built[part.plugin.name] for part in recipe.parts)
 
-        manager = pluggy.PluginManager(PROJECT)
-        manager.add_hookspecs(Hooks)
-        for part in reversed(recipe.parts):  # pluggy calls the last registered first
-            manager.register(self._built[part.plugin.name], part.plugin.name)
-        self._hooks = {
-            hook: manager.subset_hook_caller(
-                hook, [self._built[p.plugin.name] for p in recipe.parts if hook not in p.hooks]
-            )
-            for hook in HOOKS
-        }
+        self._hooks = {hook: self._caller(hook, wrapped=True) for hook in HOOKS}
+        self._score_unwrapped = self._caller("score", wrapped=False)
         self.eval()
+
+    @property
+    def networks(self) -> list[Network]:
+        return [each for each in self.backbones.values() if isinstance(each, Network)]
 
     @property
     def parameter_count(self) -> int:
@@ -78,9 +81,16 @@ class Stack(nn.Module):
         return max(counts, default=0)
 
     def has(self, hook: str) -> bool:
-        return bool(self._hooks[hook].get_hookimpls())
+        return any(hook in part.hooks for part in self.recipe.parts)
 
-    def scorer(self, relations: Sequence[Relation]) -> Callable[[Sequence[Example]], Tensor]:
+    @contextmanager
+    def in_float32(self) -> Iterator[None]:
+        with ExitStack() as blocks:
+            for network in self.networks:
+                blocks.enter_context(network.in_float32())
+            yield
+
+    def scorer(self, relations: Sequence[Relation]) -> Scorer:
         """Build the prototypes once, for a function that gives [examples, relations] scores."""
         with torch.no_grad():
             prototypes = self.prototypes(relations) if self.has("score") else None
@@ -96,6 +106,7 @@ class Stack(nn.Module):
 
         def score(examples: Sequence[Example]) -> Tensor:
             size = CHUNK if prototypes is not None else max(1, _PAIRS // len(relations))
+            size = len(examples) if self.recipe.cls.traits.transductive else size
             chunks = [score_chunk(examples[n : n + size]) for n in range(0, len(examples), size)]
             scores = torch.cat(chunks).float().cpu()
             if not scores.isfinite().all():
@@ -104,33 +115,50 @@ class Stack(nn.Module):
 
         return score
 
+    def scores(self, rows: Subset) -> Tensor:
+        """[examples, relations]. No part sees the labels, or an order that follows from them."""
+        order = blind_order(rows.examples)
+        scores = self.scorer(rows.relations)([rows.examples[place] for place in order])
+        return scores[torch.tensor(order).argsort()]
+
     def predict(self, rows: Subset) -> list[int]:
-        """The best of the rows' relations for each example. No part is shown the labels."""
-        return self.scorer(rows.relations)(rows.examples).argmax(1).tolist()
+        return self.scores(rows).argmax(1).tolist()
 
     def sentences(self, examples: Sequence[Example]) -> Sentences:
-        [result] = self._call("encode_sentence", examples=examples)
+        result = self._call("encode_sentence", examples=examples)
         sentences = result if isinstance(result, Sentences) else Sentences(result)
         self._expect("encode_sentence", sentences.vectors, len(examples), ...)
         return sentences
 
     def prototypes(self, relations: Sequence[Relation]) -> Tensor:
-        [views] = self._call("build_prototype", relations=relations)
+        views = self._call("build_prototype", relations=relations)
         if not isinstance(views, Views):
             raise self._fault("build_prototype", f"returned {type(views).__name__}, not Views")
         self._expect("build_prototype", views.vectors, len(relations), len(views.kinds), ...)
         self._expect("build_prototype", views.mask, len(relations), len(views.kinds))
-        [prototypes] = self._call("aggregate", views=views)
+        prototypes = self._call("aggregate", views=views)
         return self._expect("aggregate", prototypes, len(relations), *views.vectors.shape[2:])
 
     def match(self, sentences: Tensor, prototypes: Tensor) -> Tensor:
-        [scores] = self._call("score", sentences=sentences, prototypes=prototypes)
+        try:
+            scores = self._call(
+                "score", sentences=sentences, prototypes=prototypes, scorer=self._match_unwrapped
+            )
+        except RuntimeError as error:
+            if (width := sentences.shape[-1]) == prototypes.shape[-1]:
+                raise
+            cause = (
+                f"cannot match sentence vectors {width} wide with prototypes "
+                f"{prototypes.shape[-1]} wide. Choose models of one width, or end "
+                "`encode_sentence` with a linear layer to context.prototype_width"
+            )
+            raise self._fault("score", cause) from error
         return self._expect("score", scores, len(sentences), len(prototypes))
 
     def score_pairs(
         self, examples: Sequence[Example], relations: Sequence[Relation], scores: Tensor | None
     ) -> Tensor:
-        [result] = self._call("score_pairs", examples=examples, relations=relations, scores=scores)
+        result = self._call("score_pairs", examples=examples, relations=relations, scores=scores)
         return self._expect("score_pairs", result, len(examples), len(relations))
 
     def objectives(self, rows: Subset) -> list[Objective]:
@@ -147,8 +175,8 @@ class Stack(nn.Module):
         return [
             Objective(
                 stage,
-                list(self.parameters() if stage.parameters is None else stage.parameters),
-                partial(stage.rows, rows) if stage.rows else lambda: rows,
+                self._trained_by(stage),
+                partial(stage.rows, rows) if stage.rows else rows,
                 partial(self._loss, stage),
             )
             for stage in stages
@@ -163,6 +191,10 @@ class Stack(nn.Module):
 
         self._hooks["after_training"](rows=rows, encode=encode)
 
+    def _trained_by(self, stage: Stage) -> list[nn.Parameter]:
+        named = self.parameters() if stage.parameters is None else stage.parameters
+        return list(dict.fromkeys([*named, *stage.grouped]))
+
     def _loss(self, stage: Stage, batch: Subset) -> Tensor:
         step = Step(self, batch)
         if stage.loss:
@@ -171,6 +203,8 @@ class Stack(nn.Module):
 
     def _build(self, part: Ingredient) -> Part:
         blueprint = load(part.plugin)
+        if blueprint.code_hash != part.code_hash:
+            raise UserError(f"A module that {part.plugin.path} imports was edited during the run.")
         offered: dict[str, Context | Backbone] = {**self.backbones}
         arguments = {name: offered.get(name, self.context) for name in blueprint.needs}
         for name, value in part.options.items():
@@ -185,11 +219,34 @@ class Stack(nn.Module):
             width: int = builder.build_prototype(self.context.seen[:1]).vectors.shape[-1]
         return width
 
-    def _call(self, hook: str, **arguments: object) -> list[Any]:
-        results: list[Any] = self._hooks[hook](**arguments)
-        if len(results) < len(self._hooks[hook].get_hookimpls()):  # pluggy drops a None
+    def _new_parameters(self) -> list[nn.Parameter]:
+        pretrained = {weight for network in self.networks for weight in network.parameters()}
+        return [w for w in nn.ModuleList(self._built.values()).parameters() if w not in pretrained]
+
+    def _caller(self, hook: str, *, wrapped: bool) -> pluggy.HookCaller:
+        """Parts are called in their order, and a later wrapper goes around an earlier one."""
+        manager = pluggy.PluginManager(PROJECT)
+        manager.add_hookspecs(Hooks)
+        serving = [part for part in reversed(self.recipe.parts) if hook in part.hooks]
+        wrapping = [part for part in self.recipe.parts if wrapped and hook in part.wraps]
+        for name in (part.plugin.name for part in (*serving, *wrapping)):  # the last goes first
+            manager.register(SimpleNamespace(**{hook: getattr(self._built[name], hook)}), name)
+        caller: pluggy.HookCaller = getattr(manager.hook, hook)
+        return caller
+
+    def _match_unwrapped(self, sentences: Tensor, prototypes: Tensor) -> Tensor:
+        scores: Tensor = self._score_unwrapped(
+            sentences=sentences, prototypes=prototypes, scorer=self._match_unwrapped
+        )
+        return scores
+
+    def _call(self, hook: str, **arguments: object) -> Any:
+        """The owner's result or, where all parts contribute, the list of theirs."""
+        result = self._hooks[hook](**arguments)
+        parts = sum(hook in part.hooks for part in self.recipe.parts)
+        if result is None or (hook not in OWNED_HOOKS and len(result) < parts):  # pluggy drops None
             raise self._fault(hook, "returned nothing")
-        return results
+        return result
 
     def _expect(self, hook: str, value: object, *shape: object) -> Tensor:
         """`value`, if it is a tensor of that shape; a final `...` stands for more dimensions."""
@@ -205,6 +262,8 @@ class Stack(nn.Module):
 
     def _fault(self, hook: str, cause: str) -> UserError:
         owners = [
-            f"{p.plugin.name} ({p.plugin.path})" for p in self.recipe.parts if hook in p.hooks
+            f"{part.plugin.name} ({part.plugin.path})"
+            for part in self.recipe.parts
+            if hook in (*part.hooks, *part.wraps)
         ]
         return UserError(f"`{hook}` of {' or '.join(owners)} {cause}.")

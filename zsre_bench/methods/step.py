@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from zsre_bench.data.examples import Relation, Subset
-from zsre_bench.engine.training import Schedule
+from zsre_bench.engine.schedule import Schedule
 from zsre_bench.methods.vectors import Sentences
 
 if TYPE_CHECKING:
@@ -30,6 +30,11 @@ class Stage(Schedule):
     parameters: Iterable[nn.Parameter] | None = None
     loss: Callable[[Step], Tensor] | None = None
     rows: Callable[[Subset], Subset] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.parameters is not None:  # a generator could be read only once
+            object.__setattr__(self, "parameters", tuple(self.parameters))
 
 
 class Step:

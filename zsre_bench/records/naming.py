@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from pydantic import JsonValue
 
@@ -24,6 +24,13 @@ def setting_text(value: JsonValue) -> str:
     """A value as `--set` reads it."""
     value = without_paths(value)
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def public_path(path: str) -> str:
+    """A path as it was given if it stays within the working folder, and else its last part."""
+    place = PurePath(path)
+    is_inside = not (place.is_absolute() or ".." in place.parts or path.startswith("~"))
+    return place.as_posix() if is_inside and place.parts else Path(path).resolve().name
 
 
 def without_paths(value: JsonValue) -> JsonValue:

@@ -1,23 +1,36 @@
 """The record of one cell. It holds no dataset text, user name or absolute path."""
 
-import base64
-import sys
-import zlib
-from array import array
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field, JsonValue, NonNegativeFloat, PositiveFloat
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+)
 
 from zsre_bench.config import Model
 from zsre_bench.data.splits import SplitKind
-from zsre_bench.data.tracks import TrackName
+from zsre_bench.metrics import Percent, Scores
+from zsre_bench.records.invocation import Invocation
+from zsre_bench.records.predictions import Predictions
+from zsre_bench.tracks import TRACKS
 
+FORMAT: Literal[2] = 2
 # Raise this when a change to the core alters results: it is part of every key.
 PROTOCOL = 1
 
-Percent = Annotated[float, Field(ge=0, le=100)]
+
+def _known_track(name: str) -> str:
+    if name not in TRACKS:
+        raise ValueError(f"this zsre-bench has no track '{name}'")
+    return name
+
+
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
+TrackName = Annotated[str, AfterValidator(_known_track)]
 
 
 class Traits(Model):
@@ -26,23 +39,37 @@ class Traits(Model):
     `resources` names any extra data, or text that someone must write for each relation.
     Only a method with `trains_on_unseen_names` is given those names before it is tested.
     `reads_relation_text` is false for a baseline, such as chance, that ignores the candidates.
+    A `transductive` method scores all test sentences in one call, and is ranked apart.
     """
 
     family: str = "prototype"
     resources: str = ""
     trains_on_unseen_names: bool = False
     reads_relation_text: bool = True
+    transductive: bool = False
 
 
 class PartUsed(Model):
+    """A built-in has a `version`, and any other plugin a `code_hash`. The source is provenance."""
+
     name: str
     source_hash: Hash
+    version: int | None = None
+    code_hash: Hash | None = None
     options: dict[str, JsonValue]
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name} {self.version}" if self.version else self.code_hash or self.source_hash
 
 
 class ModelUsed(Model):
     name: str
     revision: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.revision[:7]}"
 
 
 class MethodUsed(Model):
@@ -62,12 +89,18 @@ class MethodUsed(Model):
 
 
 class DataUsed(Model):
-    """The hashes are those of `Task`. A cap is rows per relation; none means all rows."""
+    """The hashes are those of `Task`. A cap is rows per relation; none means all rows.
+
+    `origin` is a hash of where a local dataset lay, which tells apart two that have one name.
+    """
 
     hash: Hash
     common_hash: Hash
+    dataset_hash: Hash | None = None
+    origin: Hash | None = None
     split_kind: SplitKind
     splits_expected: int
+    seeds_expected: tuple[int, ...] = Field((0,), min_length=1)
     test_relations: tuple[str, ...]
     test_labels: tuple[str, ...] = ()
     dev_relations: tuple[str, ...]
@@ -82,45 +115,40 @@ class DataUsed(Model):
     train_rows_held_back: int = 0
 
 
-class Scores(Model):
-    precision: Percent
-    recall: Percent
-    f1: Percent
-
-
-class Predictions(Model):
-    """Positions in `test_relations`, for each test row: little-endian uint16, zlib, base64."""
-
-    gold: str
-    predicted: str
-
-    @classmethod
-    def pack(cls, gold: Sequence[int], predicted: Sequence[int]) -> "Predictions":
-        def text(labels: Sequence[int]) -> str:
-            content = _little_endian(array("H", labels)).tobytes()
-            return base64.b64encode(zlib.compress(content, 9)).decode()
-
-        return cls(gold=text(gold), predicted=text(predicted))
-
-    def unpack(self) -> tuple[list[int], list[int]]:
-        def labels(text: str) -> list[int]:
-            return _little_endian(array("H", zlib.decompress(base64.b64decode(text)))).tolist()
-
-        return labels(self.gold), labels(self.predicted)
-
-
 class Training(Model):
-    """`diagnostic_test_f1` shows what choosing on test data would give. Nothing is ranked by it."""
+    """`loss` has, for each epoch of each stage, the mean loss over each tenth of its steps.
 
+    `diagnostic_test_f1` shows what choosing on test data would give. Nothing is ranked by it.
+    """
+
+    loss: tuple[tuple[float, ...], ...] = ()
     dev_f1: tuple[float, ...] = ()
     chosen_epoch: int | None = None
     diagnostic_test_f1: tuple[float, ...] = ()
 
 
-class Costs(Model):
-    """`shared_device` marks timings taken while another cell ran on the same device."""
+class Timing(Model):
+    """The inference speed in each timed pass over one sample.
+
+    `shared_device` marks passes taken while another cell ran on the same device. Methods that were
+    timed `in_turns` have the same `taken`.
+    """
 
     hardware: str
+    engine: int
+    sentences: int
+    sentences_per_second: tuple[PositiveFloat, ...] = Field(min_length=1)
+    prototype_seconds: NonNegativeFloat
+    shared_device: bool
+    in_turns: bool = False
+    taken: AwareDatetime
+
+
+class Costs(Model):
+    """What the run that trained the cell measured. Its speed is the median of its passes."""
+
+    hardware: str
+    engine: int = 1
     shared_device: bool
     training_seconds: NonNegativeFloat
     prototype_seconds: NonNegativeFloat
@@ -131,17 +159,25 @@ class Costs(Model):
 
 
 class TrackResult(Model):
-    """A harder test's figures, or the reason that it has none. `hash` covers its own rows."""
+    """A harder test's result, or the reason that it has none. `hash` covers its own rows.
+
+    Format 1 kept figures without predictions. Nothing can check those, so they are not ranked.
+    """
 
     hash: Hash
     figures: dict[str, Percent] = Field(default_factory=dict)
+    predictions: Predictions | None = None
     obstacle: str = ""
 
 
 class Record(Model):
-    """`method` is the row's name, with any options that differ from the suite's."""
+    """`method` is the row's name, with any options that differ from the suite's.
 
-    format_version: Literal[1] = 1
+    `terms` are the budget and the models that the suite gave. `timings` were taken after the run
+    that `costs` describes.
+    """
+
+    format_version: Literal[1, 2] = FORMAT
     key: Hash
     suite: str
     dataset: str
@@ -151,24 +187,60 @@ class Record(Model):
     method: str
     scores: Scores
     command: str
+    invocation: Invocation | None = None
     created: AwareDatetime
     protocol: int = PROTOCOL
     setup: MethodUsed
+    terms: dict[str, JsonValue] = Field(default_factory=dict)
     data: DataUsed
     training: Training = Field(default_factory=Training)
     costs: Costs | None = None
+    timings: tuple[Timing, ...] = ()
     versions: dict[str, str]
     predictions: Predictions
     tracks: dict[TrackName, TrackResult] = Field(default_factory=dict)
 
-    def with_tracks_of(self, other: "Record") -> "Record":
-        """Only the tracks are taken over, so that adding one never changes the standard score."""
-        return self.model_copy(
-            update={"tracks": dict(sorted((self.tracks | other.tracks).items()))}
+    @property
+    def all_timings(self) -> list[Timing]:
+        if (costs := self.costs) is None:
+            return list(self.timings)
+        first = Timing(
+            hardware=costs.hardware,
+            engine=costs.engine,
+            sentences=costs.timed_sentences,
+            sentences_per_second=(costs.sentences_per_second,),
+            prototype_seconds=costs.prototype_seconds,
+            shared_device=costs.shared_device,
+            taken=self.created,
         )
+        return [first, *self.timings]
 
+    def with_results(
+        self, tracks: dict[str, TrackResult] | None = None, timings: tuple[Timing, ...] = ()
+    ) -> "Record":
+        """Add tracks and timings, which never change the standard score.
 
-def _little_endian(values: "array[int]") -> "array[int]":
-    if sys.byteorder == "big":
-        values.byteswap()
-    return values
+        Each hardware keeps its newest timing, and its newest that was taken in turns.
+        """
+        added = {
+            name: result
+            for name, result in (tracks or {}).items()
+            if result.predictions or result.obstacle or name not in self.tracks
+        }
+        ordered = sorted((*self.timings, *timings), key=lambda timing: timing.taken)
+        newest = {(timing.hardware, timing.in_turns): timing for timing in ordered}
+        changes = {
+            "tracks": dict(sorted((self.tracks | added).items())),
+            "timings": tuple(timing for _, timing in sorted(newest.items())),
+        }
+        return self.model_copy(update=changes)
+
+    def joined(self, other: "Record") -> "Record":
+        """With what another record of this key adds, provided that it is of the same model."""
+        if other.predictions != self.predictions:
+            return self
+        return self.with_results(other.tracks | self.tracks_taken, other.timings)
+
+    @property
+    def tracks_taken(self) -> dict[str, TrackResult]:
+        return {name: result for name, result in self.tracks.items() if result.predictions}

@@ -20,10 +20,15 @@ def read_tables(stores: Sequence[Store]) -> list[Table]:
 
 
 def write_board(store: Store, added: Sequence[Store] = ()) -> list[Table]:
-    """Rebuild the files. The lock stops a slower run from replacing them with older ones."""
+    """Copy in the added folders' records, and rebuild the files from this folder's alone.
+
+    The lock stops a slower run from replacing them with older ones.
+    """
     store.work.mkdir(parents=True, exist_ok=True)
     with FileLock(store.work / "board.lock"):
-        tables = read_tables([store, *added])
+        if added:
+            store.take_in(record for other in added for record in other.records())
+        tables = read_tables([store])
         for path, content in outdated_files(store.root, tables):
             if path.exists() and not _text(path).startswith(_STAMP):
                 logging.getLogger(__name__).warning("Left %s alone: it is not ours.", path)

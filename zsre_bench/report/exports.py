@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from zsre_bench.data.files import guard_cell
 from zsre_bench.report import formatting as show
 from zsre_bench.report.rows import FIGURES, Row
-from zsre_bench.report.tables import Table, by_board, leads, main_tables
+from zsre_bench.report.tables import Table, by_board, leads, lines, main_tables
 
 _LATEX = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}
@@ -51,7 +51,7 @@ def as_latex(tables: Sequence[Table]) -> str:
 
 
 def _fields(row: Row) -> dict[str, JsonValue]:
-    record, costs = row.newest, row.costs
+    record, times = row.newest, row.times
     figures: dict[str, JsonValue] = {}
     for name in () if row.obstacle else FIGURES[row.track]:
         figures |= {name: row.mean(name), f"{name}_sd": row.deviation(name)}
@@ -65,16 +65,21 @@ def _fields(row: Row) -> dict[str, JsonValue]:
         "splits": len(row.data),
         "seeds": len(row.seeds),
         "complete": row.complete,
+        "ranked": not row.unranked_because,
         "external": record.setup.external,
         **figures,
         "by_split": {} if row.obstacle else {str(n): x for n, x in row.by_split().items()},
         "obstacle": row.obstacle,
-        "sentences_per_second": costs.sentences_per_second if costs else None,
-        "training_seconds": costs.training_seconds if costs else None,
-        "shared_device": bool(costs and costs.shared_device),
-        "hardware": costs.hardware if costs else None,
+        "sentences_per_second": times.sentences_per_second if times else None,
+        "sentences_per_second_low": times.interval[0] if times and times.interval else None,
+        "sentences_per_second_high": times.interval[1] if times and times.interval else None,
+        "timed_in_turns": bool(times and times.in_turns),
+        "training_seconds": times.training_seconds if times else None,
+        "shared_device": bool(times and times.shared_device),
+        "hardware": times.hardware if times else None,
         "number_format": record.setup.precision,
         "parameters": record.setup.parameters,
+        "terms": record.terms,
         "traits": record.setup.traits.model_dump(),
     }
 
@@ -89,7 +94,6 @@ def _flat(fields: dict[str, JsonValue], prefix: str = "") -> Iterator[tuple[str,
 
 def _latex_table(tables: Sequence[Table]) -> str:
     figures, sample = FIGURES[tables[0].track], tables[0].sample
-    names = dict.fromkeys(name for table in reversed(tables) for name in table.by_name)
     leaders = [t.rows[0] for t in tables if t.ranked and leads(t.rows[:2])[0]]
 
     def cells(row: Row | None) -> list[str]:
@@ -99,11 +103,14 @@ def _latex_table(tables: Sequence[Table]) -> str:
         means = [show.score(row.mean(name)) for name in figures]
         return [*means[:-1], rf"\textbf{{{last}}}" if row in leaders else last]
 
-    rows = [[_latex(n), *(c for t in tables for c in cells(t.by_name.get(n)))] for n in names]
+    rows = [
+        [_latex(line.label), *(cell for table in tables for cell in cells(line.rows.get(table)))]
+        for line in lines(tables)
+    ]
     headers = ["Method", *list(figures.values()) * len(tables)]
     spans = [rf"\multicolumn{{{len(figures)}}}{{c}}{{$m={t.sample.m}$}}" for t in tables]
     title = f"{sample.dataset}, {sample.suite} suite: {'; '.join(t.heading for t in tables)}"
-    lines = [
+    text = [
         f"% {' '.join(title.split())}",
         rf"\begin{{tabular}}{{l{'r' * (len(headers) - 1)}}}",
         r"\toprule",
@@ -114,7 +121,7 @@ def _latex_table(tables: Sequence[Table]) -> str:
         r"\bottomrule",
         r"\end{tabular}",
     ]
-    return "\n".join(lines)
+    return "\n".join(text)
 
 
 def _latex_line(cells: Sequence[str]) -> str:

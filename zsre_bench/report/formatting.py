@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from zsre_bench.report.comparison import Difference
 from zsre_bench.report.rows import FIGURES, Row
+from zsre_bench.report.times import Times
 
 MISSING = "–"
 
@@ -49,18 +50,26 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def latency(sentences_per_second: float) -> str:
-    milliseconds = 1000 / sentences_per_second
-    return f"{milliseconds:.3g} ms" if milliseconds < 999 else f"{milliseconds / 1000:.1f} s"
+def latency(times: Times) -> str:
+    """The time for one sentence, with its interval."""
+    scale, unit = (1000, "ms") if times.sentences_per_second > 1.001 else (1, "s")
+    slowest, fastest = times.interval or (0, 0)
+    interval = f" [{_digits(scale / fastest)}, {_digits(scale / slowest)}]" if slowest else ""
+    return f"{_digits(scale / times.sentences_per_second)} {unit}{interval}"
 
 
-def times(row: Row) -> list[str]:
+def times(found: Times | None) -> list[str]:
     """Inference and training, marked if they were taken on a shared device."""
-    if (costs := row.costs) is None:
+    if found is None:
         return [MISSING, MISSING]
-    mark = " †" * costs.shared_device
-    return [latency(costs.sentences_per_second) + mark, duration(costs.training_seconds) + mark]
+    seconds = found.training_seconds
+    training = MISSING if seconds is None else duration(seconds) + " †" * found.training_shared
+    return [latency(found) + " †" * found.shared_device, training]
 
 
 def millions(count: int | None) -> str:
     return MISSING if count is None else f"{count / 1e6:.0f}M"
+
+
+def _digits(value: float) -> str:
+    return f"{value:.3g}" if value < 999 else f"{value:.0f}"

@@ -9,8 +9,8 @@ from zsre_bench.data.examples import Example
 from zsre_bench.data.splits import Split
 from zsre_bench.data.tasks import make_task
 from zsre_bench.errors import UserError
-from zsre_bench.records.schema import Record, Scores
-from zsre_bench.report.metrics import per_relation
+from zsre_bench.metrics import Scores, per_relation
+from zsre_bench.records.schema import Record
 from zsre_bench.report.plots import Confusions
 
 _MOST_PLOTTED = 40

@@ -14,8 +14,9 @@ from zsre_bench.report.tables import Table, by_board, main_tables
 _LEAD = "a lead over the next method whose paired 95% t interval excludes zero"
 _LEGEND = (
     "P, R and F1 are macro scores, as the mean ± deviation over splits. Bold and ▲ mark "
-    f"{_LEAD}. Inference is the time for one sentence, from raw text to prediction. Compare times "
-    "only on the same hardware; † marks times taken while cells shared a device."
+    f"{_LEAD}. Inference is the time for one sentence, from raw text to prediction, with its 95% "
+    "interval. Compare times only on the same hardware, and closely only where they were taken in "
+    "turns; † marks times taken while cells shared a device."
 )
 
 
@@ -64,9 +65,9 @@ class _Page:
             yield self._picture("m", pictures.decline(self._title, self._main, self._methods))
         yield from sections.quoted(self._dataset)
         for number, table in enumerate(self._tables):
-            yield from (f"## {table.heading}", _caption(table), sections.ranking(table))
+            yield from (f"## {show.plain(table.heading)}", _caption(table), sections.ranking(table))
             yield self._frontier(table) if table in self._main else ""
-            yield sections.by_split(table) if len(table.splits) > 1 else ""
+            yield from (sections.by_split(table), sections.by_seed(table))
             yield from ("To repeat these rows:", sections.commands(table))
             yield from () if table.track else self._ablation_blocks(number, table)
         yield from sections.traits(self._tables)

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from zsre_bench.report.ablations import Outcome
+from zsre_bench.report.grouping import grouped
 from zsre_bench.report.plots import MOST_SERIES, Decline, Effects, Frontier, Point, Series
-from zsre_bench.report.rows import Row, grouped
-from zsre_bench.report.tables import Table
+from zsre_bench.report.rows import Row
+from zsre_bench.report.tables import Table, lines
 
 
 def frontier(title: str, table: Table, methods: Sequence[str]) -> Frontier | None:
@@ -13,8 +14,8 @@ def frontier(title: str, table: Table, methods: Sequence[str]) -> Frontier | Non
     timed = [
         (row.timed_on, _series(name, methods, {ms: row}))
         for name, row in table.by_name.items()
-        if name in methods and row.costs and not row.costs.shared_device
-        for ms in [1000 / row.costs.sentences_per_second]
+        if name in methods and row.times and not row.times.shared_device
+        for ms in [1000 / row.times.sentences_per_second]
     ]
     alike = max(grouped(timed, lambda pair: pair[0]).values(), key=len, default=[])
     if len(alike) < 2:
@@ -24,15 +25,14 @@ def frontier(title: str, table: Table, methods: Sequence[str]) -> Frontier | Non
 
 
 def decline(title: str, tables: Sequence[Table], methods: Sequence[str]) -> Decline | None:
-    lines = [
-        _series(name, methods, {t.sample.m: t.by_name[name] for t in tables if name in t.by_name})
-        for name in methods[:MOST_SERIES]
-    ]
-    return (
-        Decline(f"{title}: F1 against m", lines)
-        if any(len(line.points) > 1 for line in lines)
-        else None
-    )
+    curves = [
+        _series(line.name, methods, {m: rows[m] for m in sorted(rows)})._replace(name=line.label)
+        for line in lines(tables)
+        if line.name in methods
+        for rows in [{table.sample.m: row for table, row in line.rows.items()}]
+    ][:MOST_SERIES]
+    has_slope = any(len(curve.points) > 1 for curve in curves)
+    return Decline(f"{title}: F1 against m", curves) if has_slope else None
 
 
 def effects(title: str, outcomes: Sequence[Outcome]) -> Effects:

@@ -1,25 +1,21 @@
 """From records to leaderboard rows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean, median, stdev
-from typing import TypeVar
+from itertools import product
+from statistics import fmean, stdev
 
-from zsre_bench.data.tracks import TrackName
-from zsre_bench.records.schema import Costs, Record
+from zsre_bench import metrics
+from zsre_bench.records.schema import Record
+from zsre_bench.report.grouping import Facts, agreeing, grouped
+from zsre_bench.report.times import Times, times_of
+from zsre_bench.tracks import TRACKS
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
-
-_SCORES = {"precision": "P", "recall": "R", "f1": "F1"}
 #: The figures of each kind of table, with their headers. Rows are ranked by the last.
-FIGURES: dict[TrackName | None, dict[str, str]] = {
-    None: _SCORES,
-    "generalized": {"seen": "Seen", "unseen": "Unseen", "harmonic": "Harmonic mean"},
-    "rejection": {"auroc": "AUROC", "f1": "F1"},
-    "transfer": _SCORES,
+FIGURES: dict[str | None, Mapping[str, str]] = {
+    None: metrics.HEADERS,
+    **{name: track.headers for name, track in TRACKS.items()},
 }
 
 
@@ -31,34 +27,66 @@ class Row:
     """
 
     records: tuple[Record, ...]
-    track: TrackName | None = None
+    track: str | None = None
 
     @property
     def newest(self) -> Record:
         return self.records[-1]
 
     @cached_property
-    def data(self) -> tuple[tuple[int, str], ...]:
-        """Each split with its data hash. Rows are comparable where this is equal."""
-        return tuple(sorted({(record.split, record.data.hash) for record in self.records}))
+    def data(self) -> tuple[tuple[int, str, tuple[int, ...]], ...]:
+        """Each split with its data hash and its seeds. Rows are comparable where this is equal."""
+        splits = sorted(grouped(self.records, lambda record: record.split).items())
+        return tuple((n, own[0].data.hash, tuple(sorted(r.seed for r in own))) for n, own in splits)
 
     @property
-    def setting(self) -> tuple[str, str, str, str, int, int]:
-        """Equal for rows that may be compared on the splits that they share."""
-        r = self.newest
-        return r.suite, r.dataset, r.data.split_kind, self.track or "", r.m, -r.protocol
-
-    @property
-    def ranked_by(self) -> str:
-        return list(FIGURES[self.track])[-1]
+    def splits(self) -> list[int]:
+        return [split for split, *_ in self.data]
 
     @property
     def seeds(self) -> list[int]:
         return sorted({record.seed for record in self.records})
 
     @property
+    def setting(self) -> tuple[str, str, str, str, int, int, bool]:
+        """Equal for rows that may be compared on the splits that they share, if `terms` agree."""
+        r, track = self.newest, self.track or ""
+        return r.suite, r.dataset, r.data.split_kind, track, r.m, -r.protocol, self.has_other_seeds
+
+    @cached_property
+    def terms(self) -> Facts:
+        return {name: value for record in self.records for name, value in record.terms.items()}
+
+    @cached_property
+    def revision(self) -> Facts:
+        return {name: value for r in self.records for name, value in revision_of(r).items()}
+
+    @property
+    def has_other_seeds(self) -> bool:
+        return not set(self.seeds) <= set(self.newest.data.seeds_expected)
+
+    @cached_property
     def complete(self) -> bool:
-        return {split for split, _ in self.data} >= set(range(self.newest.data.splits_expected))
+        """Whether it has each of its suite's seeds, and no other, on each of its suite's splits."""
+        data = self.newest.data
+        expected = product({*range(data.splits_expected), *self.splits}, data.seeds_expected)
+        return set(expected) == {(record.split, record.seed) for record in self.records}
+
+    @cached_property
+    def unranked_because(self) -> str:
+        if self.has_other_seeds:
+            return "not the suite's seeds"
+        if (
+            self.track
+            and not self.obstacle
+            and not all(self.track in r.tracks_taken for r in self.records)
+        ):
+            return "recorded without predictions"
+        return "" if self.complete else "incomplete"
+
+    @property
+    def ranked_by(self) -> str:
+        return list(FIGURES[self.track])[-1]
 
     @cached_property
     def obstacle(self) -> str:
@@ -67,9 +95,10 @@ class Row:
 
     def by_split(self, figure: str = "") -> dict[int, float]:
         """The mean over seeds, for each split."""
-        name = figure or self.ranked_by
-        splits = grouped(self.records, lambda record: record.split)
-        return {n: fmean(self._figure(r, name) for r in splits[n]) for n in sorted(splits)}
+        return self._means("split", figure or self.ranked_by)
+
+    def by_seed(self) -> dict[int, float]:
+        return self._means("seed", self.ranked_by)
 
     def mean(self, figure: str = "") -> float:
         return fmean(self.by_split(figure).values())
@@ -78,42 +107,31 @@ class Row:
         return stdev(self.by_split(figure).values()) if len(self.data) > 1 else None
 
     @cached_property
-    def costs(self) -> Costs | None:
-        """Median times on the most used hardware, and on an unshared device if there are any."""
-        costs = [record.costs for record in self.records if record.costs]
-        alone = [cost for cost in costs if not cost.shared_device]
-        if not costs or self.track:
-            return None
-        costs = max(grouped(alone or costs, lambda cost: cost.hardware).values(), key=len)
-        names = ("sentences_per_second", "training_seconds")
-        return costs[0].model_copy(update={n: median(getattr(c, n) for c in costs) for n in names})
+    def times(self) -> Times | None:
+        return None if self.track else times_of(self.records)
 
     @property
     def timed_on(self) -> str:
         """Equal for rows whose times compare; empty if the row has none."""
-        return f"{self.costs.hardware}, {self.newest.setup.precision}" if self.costs else ""
+        return f"{self.times.hardware}, {self.newest.setup.precision}" if self.times else ""
+
+    def _means(self, field: str, figure: str) -> dict[int, float]:
+        groups = grouped(self.records, lambda record: int(getattr(record, field)))
+        return {n: fmean(self._figure(r, figure) for r in groups[n]) for n in sorted(groups)}
 
     def _figure(self, record: Record, name: str) -> float:
         figures = record.tracks[self.track].figures if self.track else vars(record.scores)
         return float(figures[name])
 
 
-def make_rows(records: Iterable[Record], track: TrackName | None = None) -> list[Row]:
-    """One row for each name and precision: its newest complete revision, or else its newest."""
-    ordered = sorted(records, key=lambda record: (record.created, record.key))
+def make_rows(records: Iterable[Record], track: str | None = None) -> list[Row]:
+    """For each name and precision, the rows of its newest complete revision, or else its newest."""
+    newest_first = sorted(records, key=_age, reverse=True)
     shown = []
-    for named in grouped(ordered, row_identity).values():
-        revisions = grouped(named, revision_of)
-        rows = [Row(_current(revision), track) for revision in revisions.values()]
-        shown.append(max(rows, key=lambda row: (row.complete, row.newest.created)))
+    for named in grouped(newest_first, row_identity).values():
+        revisions = [_rows(own, track) for own in agreeing(named, revision_of)]
+        shown += max(revisions, key=lambda rows: rows[0].complete)
     return shown
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def row_identity(r: Record) -> Hashable:
@@ -121,13 +139,24 @@ def row_identity(r: Record) -> Hashable:
     return (r.suite, r.dataset, r.data.split_kind, r.m, r.method, r.setup.precision)
 
 
-def revision_of(r: Record) -> Hashable:
-    """Equal for the records of one row that may be averaged."""
-    return (r.setup.hash, r.protocol, r.data.common_hash)
+def revision_of(r: Record) -> Facts:
+    """Records may be averaged, or share a line, only if these agree."""
+    rows = {"rows": r.data.dataset_hash} if r.data.dataset_hash else {}
+    return {"method": r.setup.hash, "protocol": r.protocol, "data": r.data.common_hash, **rows}
 
 
-def _current(records: list[Record]) -> tuple[Record, ...]:
-    """Drop the records that a later run of the same split, or of the same cell, outdates."""
-    newest_data = {record.split: record.data.hash for record in records}
-    cells = {(r.split, r.seed): r for r in records if r.data.hash == newest_data[r.split]}
-    return tuple(sorted(cells.values(), key=lambda record: (record.created, record.key)))
+def _rows(newest_first: Sequence[Record], track: str | None) -> list[Row]:
+    """The row of the suite's seeds and, if others were run, a second row of all.
+
+    A later run of the same split, or of the same cell, outdates the earlier.
+    """
+    ordered = newest_first[::-1]
+    newest_data = {record.split: record.data.hash for record in ordered}
+    cells = {(r.split, r.seed): r for r in ordered if r.data.hash == newest_data[r.split]}
+    every = tuple(sorted(cells.values(), key=_age))
+    declared = tuple(r for r in every if r.seed in every[-1].data.seeds_expected)
+    return [Row(own, track) for own in ([every] if declared == every else [declared, every]) if own]
+
+
+def _age(record: Record) -> tuple[object, ...]:
+    return record.created, record.key, len(record.tracks_taken), len(record.timings)

@@ -5,64 +5,89 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from zsre_bench.data.tracks import TRACKS, TrackName
 from zsre_bench.hashing import digest
 from zsre_bench.records.schema import Record
 from zsre_bench.report.comparison import Difference, difference
-from zsre_bench.report.rows import Row, grouped, make_rows, revision_of, row_identity
+from zsre_bench.report.grouping import agreeing, conflicts, grouped
+from zsre_bench.report.origins import with_distinct_names
+from zsre_bench.report.rows import Row, make_rows, revision_of, row_identity
+from zsre_bench.tracks import TRACKS
 
 _KINDS = {"standard": "standard", "seeded": "seeded (not standard)", "tuning": "tuning (not test)"}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows of one suite, dataset, track, m, protocol and set of splits and rows, best first."""
+    """Rows of one suite, budget, dataset, track, m and set of splits, seeds and rows, best first.
+
+    `budget` names the terms that set it apart from tables that are otherwise like it.
+    """
 
     rows: tuple[Row, ...]
+    budget: str = ""
 
     @property
     def sample(self) -> Record:
         return self.rows[0].newest
 
     @property
-    def track(self) -> TrackName | None:
+    def track(self) -> str | None:
         return self.rows[0].track
 
     @property
     def ranked(self) -> bool:
-        return self.rows[0].complete
+        return not self.rows[0].unranked_because
 
     @property
     def splits(self) -> list[int]:
-        return [split for split, _ in self.rows[0].data]
+        return self.rows[0].splits
 
     @property
     def heading(self) -> str:
-        kind, plural = _KINDS[self.sample.data.split_kind], "s" * (len(self.splits) > 1)
-        text = f"m = {self.sample.m}, {kind} split{plural} {', '.join(map(str, self.splits))}"
-        text = f"{self.track.capitalize()} track, {text}" if self.track else text
-        return text if self.ranked else f"{text} (incomplete, not ranked)"
+        first = self.rows[0]
+        parts = [
+            f"{self.track.capitalize()} track" if self.track else "",
+            f"m = {self.sample.m}",
+            f"{_KINDS[self.sample.data.split_kind]} {_listed('split', self.splits)}",
+            _listed("seed", first.seeds) if first.seeds != [0] else "",
+            self.budget,
+            "methods that use other test sentences" * self.sample.setup.traits.transductive,
+        ]
+        text = ", ".join(filter(None, parts))
+        return text if self.ranked else f"{text} ({first.unranked_because}, not ranked)"
 
     @cached_property
     def by_name(self) -> dict[str, Row]:
         """Of two rows that differ only in precision, the older has it added to its name."""
         names: dict[str, Row] = {}
-        for row in sorted(self.rows, key=lambda row: row.newest.created, reverse=True):
+        for row in _newest_first(self.rows):
             name, precision = row.newest.method, row.newest.setup.precision
             names[f"{name}, {precision}" if name in names else name] = row
         return dict(sorted(names.items(), key=lambda item: _order(item[1])))
 
 
-def make_tables(records: Iterable[Record]) -> list[Table]:
+@dataclass(frozen=True)
+class Line:
+    """One revision of a method, across several tables. `label` is its name, marked if outdated."""
+
+    name: str
+    label: str
+    rows: dict[Table, Row]
+
+
+def make_tables(records: Iterable[Record], *, by_budget: bool = True) -> list[Table]:
     """The standard tables, and those of each track that some record has."""
-    records = list(records)
+    records = list(with_distinct_names(records))
     rows = make_rows(r for r in records if not r.data.train_rows_held_back)
-    shown = {row_identity(row.newest): revision_of(row.newest) for row in rows}
-    current = [r for r in records if shown.get(row_identity(r), revision_of(r)) == revision_of(r)]
+    shown = {row_identity(row.newest): row.revision for row in rows}
+    current = [r for r in records if not conflicts(revision_of(r), shown.get(row_identity(r), {}))]
     for track in TRACKS:
         rows += make_rows(_on_track(current, track), track)
-    tables = grouped(rows, lambda row: (row.setting, not row.complete, row.data))
-    return [Table(tuple(sorted(tables[key], key=_order))) for key in sorted(tables)]
+    alike = grouped(
+        _newest_first(rows),
+        lambda r: (r.setting, r.newest.setup.traits.transductive, r.unranked_because, r.data),
+    )
+    return [table for key in sorted(alike) for table in _tables(alike[key], by_budget)]
 
 
 def by_board(tables: Iterable[Table]) -> list[list[Table]]:
@@ -71,10 +96,27 @@ def by_board(tables: Iterable[Table]) -> list[list[Table]]:
 
 
 def main_tables(tables: Iterable[Table]) -> list[Table]:
-    """For each m, the ranked test table that has the most rows."""
-    tested = [t for t in tables if t.sample.data.split_kind != "tuning"]
-    by_m = grouped((t for t in tested if t.ranked and not t.track), lambda table: table.sample.m)
+    """For each m, the ranked table of the plain task that has the most rows."""
+    plain = [
+        table
+        for table in tables
+        if table.ranked and not (table.track or table.sample.setup.traits.transductive)
+        if table.sample.data.split_kind != "tuning"
+    ]
+    by_m = grouped(plain, lambda table: table.sample.m)
     return [max(by_m[m], key=lambda table: len(table.rows)) for m in sorted(by_m)]
+
+
+def lines(tables: Sequence[Table]) -> list[Line]:
+    """In the order of the last table. Revisions of a method or of the data never share a line."""
+    entries = [(name, t, row) for t in reversed(tables) for name, row in t.by_name.items()]
+    found = []
+    for name, own in grouped(entries, lambda entry: entry[0]).items():
+        own.sort(key=lambda entry: entry[2].newest.created, reverse=True)
+        for age, revision in enumerate(agreeing(own, lambda entry: entry[2].revision)):
+            label = f"{name}, earlier revision{f' {age}' * (age > 1)}" if age else name
+            found.append(Line(name, label, {table: row for _, table, row in revision}))
+    return found
 
 
 def leads(rows: Sequence[Row]) -> list[Difference | None]:
@@ -83,12 +125,30 @@ def leads(rows: Sequence[Row]) -> list[Difference | None]:
     return [gap if gap and gap.resolved else None for gap in (*gaps, None)][: len(rows)]
 
 
-def _on_track(records: Iterable[Record], track: TrackName) -> Iterator[Record]:
+def _tables(rows: Sequence[Row], by_budget: bool) -> Iterator[Table]:
+    groups = agreeing(rows, lambda row: row.terms if by_budget else {})
+    terms = [{name: value for row in own for name, value in row.terms.items()} for own in groups]
+    for own, given in zip(groups, terms, strict=True):
+        apart = sorted({name for other in terms for name in conflicts(given, other)})
+        values = ("the method's own" if given[name] is None else given[name] for name in apart)
+        budget = ", ".join(f"{name} = {value}" for name, value in zip(apart, values, strict=True))
+        yield Table(tuple(sorted(own, key=_order)), budget)
+
+
+def _on_track(records: Iterable[Record], track: str) -> Iterator[Record]:
     """The records that have the track, with its rows counted as part of their data."""
     for record in records:
         if result := record.tracks.get(track):
             data = record.data.model_copy(update={"hash": digest(record.data.hash, result.hash)})
             yield record.model_copy(update={"data": data})
+
+
+def _newest_first(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: row.newest.created, reverse=True)
+
+
+def _listed(noun: str, numbers: Sequence[int]) -> str:
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
 def _order(row: Row) -> tuple[float, str]:

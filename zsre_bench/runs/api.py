@@ -9,18 +9,16 @@ from typing import TypeVar
 from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.splits import Split
 from zsre_bench.data.tasks import make_task
-from zsre_bench.engine import training
 from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.hub import find_model
 from zsre_bench.errors import UserError
 from zsre_bench.methods import saving
+from zsre_bench.methods.fitting import fit
 from zsre_bench.methods.predictor import Predictor
 from zsre_bench.methods.stack import Stack
 from zsre_bench.records.schema import Record
-from zsre_bench.records.store import Store
-from zsre_bench.report.board import write_board
-from zsre_bench.runs.grid import Request, choose_suite, enter_alone, plan
-from zsre_bench.runs.jobs import Failure, attempt, finished
+from zsre_bench.runs.grid import Request, choose_suite, enter_alone
+from zsre_bench.runs.session import Session
 
 T = TypeVar("T", int, str, Path | str)
 Place = Path | str
@@ -31,7 +29,7 @@ def run(
     *,
     m: int | Sequence[int] = Request.m,
     splits: int | Sequence[int] = (),
-    seeds: int | Sequence[int] = Request.seeds,
+    seeds: int | Sequence[int] = (),
     datasets: Place | Sequence[Place] = (),
     tracks: str | Sequence[str] = (),
     relations: Place | None = None,
@@ -43,6 +41,7 @@ def run(
     data_dir: Place | None = None,
     plugins: Place | Sequence[Place] = (),
     out: Place = "results",
+    force: bool = False,
 ) -> list[Record]:
     """`zsre-bench run`: a record for each cell, reused from `out` or made and saved there.
 
@@ -59,22 +58,16 @@ def run(
         suite=str(suite) if suite else None,
         settings=settings or {},
         tuning=tuning,
-        device=device,
         precision=precision,
         data_dir=_data_dir(data_dir),
         plugins=list(map(Path, _many(plugins))),
     )
-    grid, store = plan(request), Store(Path(out))
-    outcomes = []
-    for cell, found in finished(grid.cells, store):
-        if found:
-            store.save(found)
-        outcomes.append((cell, found or attempt(cell, store, grid.device.name)))
-    write_board(store)
-    faults = [f"{cell}: {o.cause}" for cell, o in outcomes if isinstance(o, Failure)]
-    if faults or grid.broken:
-        raise UserError("\n".join(["Some cells did not finish.", *grid.broken, *faults]))
-    return [outcome for _, outcome in outcomes if isinstance(outcome, Record)]
+    session = Session(request, Path(out), [device], force=force)
+    results = session.carry_out()
+    faults = [*session.grid.broken, *(f"{cell}: {f.cause}" for cell, f in results.failures)]
+    if faults:
+        raise UserError("\n".join(["Some cells did not finish.", *faults]))
+    return results.records
 
 
 def train(
@@ -111,10 +104,9 @@ def train(
     models = entrant.find_models(find_model)
     if save is not None:
         saving.claim_folder(Path(save))
-    stack = Stack(entrant.recipe, models, here, seen=rows.relations, seed=seed)
-    with here.current():
-        training.train(stack, stack.objectives(rows), here, seed, progress=progress)
-        stack.after_training(rows)
+    with here.current(), here.keeping_random_state():
+        stack = Stack(entrant.recipe, models, here, seen=rows.relations, seed=seed)
+        fit(stack, rows, progress=progress)
     if shortened := stack.take_shortened():
         note = "Rows shortened around their entities, over all epochs: %d."
         logging.getLogger(__name__).warning(note, shortened)
@@ -129,7 +121,7 @@ def _many(value: T | Sequence[T]) -> Sequence[T]:
 
 def _source(dataset: Place) -> str:
     """A `Path` is never taken for a dataset's name."""
-    return str(dataset.absolute()) if isinstance(dataset, Path) else dataset
+    return os.path.join(os.curdir, dataset) if isinstance(dataset, Path) else dataset  # noqa: PTH118
 
 
 def _path(place: Place | None) -> Path | None:

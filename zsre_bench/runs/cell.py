@@ -1,193 +1,125 @@
-"""One cell: train, evaluate, time, and make its record."""
+"""One cell: all that it takes to run it, and what a record of it must hold."""
 
-import shlex
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from statistics import median
+from typing import Any
 
-from zsre_bench.data.examples import Subset
-from zsre_bench.data.tasks import Task
-from zsre_bench.data.tracks import Track, TrackName
-from zsre_bench.engine.checkpoint import Checkpoint
-from zsre_bench.engine.device import Device
+from zsre_bench.data.examples import Example, Subset
+from zsre_bench.data.tasks import Task, blind_order
 from zsre_bench.engine.hub import ModelFiles
-from zsre_bench.engine.timing import PeakMemory, seconds_of
-from zsre_bench.engine.training import train
-from zsre_bench.hashing import digest
-from zsre_bench.methods.stack import Stack
-from zsre_bench.records.naming import setting_text
-from zsre_bench.records.schema import Costs, MethodUsed, Predictions, Record, TrackResult, Training
-from zsre_bench.report.metrics import macro_scores
-from zsre_bench.runs import tracks
+from zsre_bench.engine.timing import ENGINE
+from zsre_bench.records.invocation import Invocation
+from zsre_bench.records.keys import cell_key
+from zsre_bench.records.schema import MethodUsed, Record, TrackResult
 from zsre_bench.runs.entrants import Entrant
-from zsre_bench.runs.provenance import describe_data, library_versions
-from zsre_bench.runs.sharing import DeviceUse
-from zsre_bench.runs.suites import Suite, suite_names
-
-_TIMING_REPEATS = 3
+from zsre_bench.runs.provenance import describe_data
+from zsre_bench.runs.suites import Suite
+from zsre_bench.tracks.track import Exam
 
 
 @dataclass(frozen=True)
 class Cell:
+    """`exams` has the tracks that were asked for, by name."""
+
     suite: Suite
     task: Task
     entrant: Entrant
     models: Mapping[str, ModelFiles]
     seed: int
-    precision: str
-    relations_file: str | None = None
-    tracks: tuple[Track, ...] = ()
+    invocation: Invocation
+    exams: Mapping[str, Exam] = field(default_factory=dict)
 
     @cached_property
     def setup(self) -> MethodUsed:
-        stand_ins = {
-            role: original
-            for role, original in self.suite.stand_ins.items()
-            if role in self.models and self.entrant.model_names[role] == self.suite.models.get(role)
-        }
         setup = self.entrant.describe(self.models, self.precision, self.task)
-        return setup.model_copy(update={"stand_ins": stand_ins})
+        stand_ins = self.suite.stand_ins.items()
+        used = {role: paper for role, paper in stand_ins if role in self.entrant.suite_roles}
+        return setup.model_copy(update={"stand_ins": used})
 
     @cached_property
     def key(self) -> str:
-        """Equal for cells that must give the same result. Tracks only add to that result."""
         split = self.task.split
-        return digest(self.setup.hash, self.task.hash, split.kind, split.number, self.seed)
+        return cell_key(self.setup.hash, self.task.hash, split.kind, split.number, self.seed)
 
     @property
     def m(self) -> int:
         return len(self.task.split.test)
 
     @property
+    def precision(self) -> str:
+        return self.invocation.precision
+
+    @property
+    def training_rows(self) -> Subset:
+        task = self.task
+        with_dev = self.entrant.run.train_on_dev
+        return task.train + task.dev.capped(task.train_cap) if with_dev else task.train
+
+    @property
+    def timed_sample(self) -> list[Example]:
+        examples = self.task.test.examples
+        return [examples[place] for place in blind_order(examples)[: self.suite.timed_sentences]]
+
+    @property
     def llm_calls(self) -> int:
         recipe = self.entrant.recipe
-        passes = [(len(self.task.test), self.m)]
-        passes += [each for track in self.open_tracks for each in tracks.workload(track, self.task)]
+        sheets = [self.task.test, *(sheet for exam in self.exams.values() for sheet in exam.sheets)]
         options = recipe.parts[0].options
-        return sum(rows * recipe.cls.calls_per_sentence(m, options) for rows, m in passes)
+        return sum(
+            len(s) * recipe.cls.calls_per_sentence(len(s.relations), options) for s in sheets
+        )
 
-    @property
-    def open_tracks(self) -> list[Track]:
-        return [track for track in self.tracks if not track.obstacle]
+    def exams_missing_from(self, record: Record) -> dict[str, Exam]:
+        taken = {name: result.hash for name, result in record.tracks_taken.items()}
+        exams = self.exams.items()
+        return {name: e for name, e in exams if not e.obstacle and taken.get(name) != e.hash}
 
-    @property
-    def barred_tracks(self) -> dict[TrackName, TrackResult]:
-        """The results that are known with no training."""
-        barred = (track for track in self.tracks if track.obstacle)
-        return {t.name: TrackResult(hash=t.hash, obstacle=t.obstacle) for t in barred}
+    def is_timed_in(self, record: Record, hardware: Collection[str]) -> bool:
+        """Whether today's engine has been timed on this cell's sample, on any of that hardware."""
+        sentences = min(self.suite.timed_sentences, len(self.task.test))
+        return any(
+            timing.hardware in hardware and (timing.engine, timing.sentences) == (ENGINE, sentences)
+            for timing in record.all_timings
+        )
 
-    def is_answered_by(self, record: Record) -> bool:
-        """Whether a record with this cell's key also has its tracks."""
-        taken = {(name, result.hash) for name, result in record.tracks.items() if result.figures}
-        return taken >= {(track.name, track.hash) for track in self.open_tracks}
+    def description(self) -> dict[str, Any]:
+        """The fields of a record that need no run."""
+        models = {role: self.setup.models[role].label for role in self.entrant.suite_roles}
+        return {
+            "key": self.key,
+            "suite": self.suite.name,
+            "dataset": self.task.dataset,
+            "m": self.m,
+            "split": self.task.split.number,
+            "seed": self.seed,
+            "method": self.entrant.name,
+            "invocation": self.invocation,
+            "terms": {**models, **self.entrant.budget},
+        }
 
-    def command(self, track_names: Iterable[str]) -> str:
-        suite = self.suite.name + ("" if self.suite.name in suite_names() else ".yaml")
-        words = ["zsre-bench", "run", "--methods", self.entrant.recipe.name, "--suite", suite]
-        words += ["--datasets", self.task.dataset, "--m", str(self.m)]
-        words += ["--splits", str(self.task.split.number), "--seeds", str(self.seed)]
-        words += ["--precision", self.precision] + ["--tuning"] * (self.task.split.kind == "tuning")
-        words += ["--relations", self.relations_file] if self.relations_file else []
-        words += ["--tracks", names] if (names := ",".join(track_names)) else []
-        for setting, value in self.entrant.changes.items():
-            words += ["--set", f"{setting}={setting_text(value)}"]
-        return shlex.join(words)
+    def command(self, tracks: Collection[str] = ()) -> str:
+        return self.invocation.command(self.m, [self.task.split.number], [self.seed], list(tracks))
+
+    def adopt(self, record: Record) -> Record:
+        """Names are no part of a key, so a result that was made under others gets this cell's."""
+        barred = {
+            name: TrackResult(hash=exam.hash, obstacle=exam.obstacle)
+            for name, exam in self.exams.items()
+            if exam.obstacle
+        }
+        record = record.with_results(barred)
+        counted = record.data.model_dump(
+            include={"dataset_rows", "train_rows", "test_rows_shortened"}
+        )
+        changes = {
+            "command": self.command(record.tracks),
+            "setup": record.setup.model_copy(update={"stand_ins": self.setup.stand_ins}),
+            "data": describe_data(self.task, self.suite).model_copy(update=counted),
+        }
+        return record.model_copy(update=self.description() | changes)
 
     def __str__(self) -> str:
-        place = f"{self.task.dataset} m={self.m} split {self.task.split.number} seed {self.seed}"
-        return f"{self.entrant.name}, {place}" + ", with rows held back" * bool(self.task.held_back)
-
-
-def run_cell(
-    cell: Cell,
-    device: Device,
-    *,
-    checkpoint: Path | None = None,
-    progress: Callable[[float], None] = lambda share: None,
-) -> Record:
-    """Every executor ends here. The method never sees a test label."""
-    task, options = cell.task, cell.entrant.run
-    test = task.test
-    rows = (
-        task.train + task.dev.capped(cell.suite.train_rows) if options.train_on_dev else task.train
-    )
-    has_dev = len(task.dev) > 0 and not options.train_on_dev
-    with DeviceUse(device) as use, PeakMemory(device) as memory:
-        stack = Stack(
-            cell.entrant.recipe,
-            cell.models,
-            device,
-            seen=rows.relations,
-            unseen_names=[relation.label for relation in test.relations],
-            seed=cell.seed,
-        )
-        log = train(
-            stack,
-            stack.objectives(rows),
-            device,
-            cell.seed,
-            dev_score=(lambda: f1_on(stack, task.dev)) if has_dev else None,
-            after_epoch=(lambda: f1_on(stack, test)) if options.diagnose_test_epochs else None,
-            checkpoint=Checkpoint(checkpoint, options.checkpoint_seconds) if checkpoint else None,
-            progress=progress,
-        )
-        log.seconds += seconds_of(lambda: stack.after_training(rows), device)
-
-        score = stack.scorer(test.relations)
-        stack.take_shortened()
-        predicted = score(test.examples).argmax(1).tolist()  # also the warm-up for timing
-        shortened = stack.take_shortened()
-
-        sample = test.examples[: cell.suite.timed_sentences]
-        seconds = median(_timed(stack, lambda: score(sample)) for _ in range(_TIMING_REPEATS))
-        prototype_seconds = _timed(stack, lambda: stack.scorer(test.relations))
-
-        results = {track.name: tracks.take(track, stack, task) for track in cell.open_tracks}
-
-    return Record(
-        key=cell.key,
-        suite=cell.suite.name,
-        dataset=task.dataset,
-        m=cell.m,
-        split=task.split.number,
-        seed=cell.seed,
-        method=cell.entrant.name,
-        scores=macro_scores(test.labels, predicted, cell.m),
-        command=cell.command(results),
-        created=datetime.now(UTC),
-        setup=cell.setup.model_copy(update={"parameters": stack.parameter_count}),
-        data=describe_data(task, cell.suite).model_copy(
-            update={"train_rows": len(rows), "test_rows_shortened": shortened}
-        ),
-        training=Training(
-            dev_f1=tuple(log.dev_scores),
-            chosen_epoch=log.chosen_epoch,
-            diagnostic_test_f1=tuple(log.diagnostics),
-        ),
-        costs=Costs(
-            hardware=device.hardware(),
-            shared_device=use.shared,
-            training_seconds=round(log.seconds, 3),
-            prototype_seconds=round(prototype_seconds, 4),
-            sentences_per_second=float(f"{len(sample) / seconds:.4g}"),
-            timed_sentences=len(sample),
-            peak_memory_mb=memory.host // 10**6,
-            peak_gpu_memory_mb=memory.gpu and memory.gpu // 10**6,
-        ),
-        versions=library_versions(),
-        predictions=Predictions.pack(test.labels, predicted),
-        tracks=results,
-    )
-
-
-def _timed(stack: Stack, work: Callable[[], object]) -> float:
-    """A cached reply is not paid for again, but it counts for as long as it first took."""
-    before = stack.cached_seconds
-    return seconds_of(work, stack.context.device) + stack.cached_seconds - before
-
-
-def f1_on(stack: Stack, subset: Subset) -> float:
-    return macro_scores(subset.labels, stack.predict(subset), len(subset.relations)).f1
+        place = f"{self.invocation.dataset} m={self.m} split {self.task.split.number}"
+        held_back = ", with rows held back" * bool(self.task.held_back)
+        return f"{self.entrant.name}, {place} seed {self.seed}{held_back}"

@@ -2,30 +2,38 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 
 from pydantic import JsonValue
 
 from zsre_bench.data.tasks import Task
-from zsre_bench.data.tracks import Track
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.errors import UserError, unknown
-from zsre_bench.hashing import digest
 from zsre_bench.methods.discovery import Plugin
 from zsre_bench.methods.recipe import Recipe, compose
+from zsre_bench.records.keys import method_hash
 from zsre_bench.records.naming import row_name
-from zsre_bench.records.schema import PROTOCOL, MethodUsed
+from zsre_bench.records.schema import MethodUsed
 from zsre_bench.runs.settings import RunOptions, Settings
 from zsre_bench.runs.suites import MethodEntry, Suite
+from zsre_bench.tracks import TRACKS
+from zsre_bench.tracks.track import Exam, Exposure
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """`changes` are the settings that make it differ from what the suite alone would give."""
+    """`changes` are the settings that make it differ from what the suite alone would give.
+
+    `budget` and `suite_roles` are what it takes of the terms that the suite gives to all methods.
+    """
 
     recipe: Recipe
     model_names: Mapping[str, str]
+    revisions: Mapping[str, str]
+    budget: Mapping[str, JsonValue]
+    suite_roles: tuple[str, ...]
     run: RunOptions
     changes: Mapping[str, JsonValue]
 
@@ -39,32 +47,27 @@ class Entrant:
         self.recipe.require_entity_types(relations, f"the dataset '{task.dataset}'")
         return task.without_entity_types() if self.recipe.cls.entity_types == "unused" else task
 
-    def prepare_track(self, track: Track) -> Track:
-        """The track as this method may see it, or with the reason that it cannot take it."""
-        if obstacle := track.obstacle or self._obstacle(track):
-            return Track(track.name, track.hash, obstacle=obstacle)
-        if self.recipe.cls.entity_types == "unused":
-            return replace(track, rows=track.rows.without_entity_types())
-        return track
-
-    def _obstacle(self, track: Track) -> str:
+    def prepare_exam(self, track: str, exam: Exam) -> Exam:
+        """The exam as this method may see it, or with the reason that it cannot take it."""
         method = self.recipe.cls
-        if method.traits.trains_on_unseen_names and track.name == "rejection":
-            return "it has trained on the names of the relations that leave the candidates"
-        if method.traits.trains_on_unseen_names and track.name == "transfer":
-            return "it would have to train again, on the new relations' names"
-        if self.run.train_on_dev and track.name == "rejection":
-            return "it has trained on the dev relations, which set the threshold"
-        typed = all(relation.entity_types for relation in track.rows.relations)
-        if method.entity_types == "required" and not typed:
-            return "it needs entity types, which these relations lack"
-        return ""
+        exposure = Exposure(method.traits.trains_on_unseen_names, self.run.train_on_dev)
+        obstacle = exam.obstacle or TRACKS[track].obstacle(exposure)
+        typed = all(r.entity_types for sheet in exam.sheets for r in sheet.relations)
+        if not (obstacle or typed) and method.entity_types == "required":
+            obstacle = "it needs entity types, which these relations lack"
+        if obstacle:
+            return Exam(hash=exam.hash, obstacle=obstacle)
+        unused = method.entity_types == "unused"
+        return Exam(
+            tuple(s.without_entity_types() if unused else s for s in exam.sheets), exam.hash
+        )
 
     def find_models(self, find: Callable[[str], ModelFiles]) -> dict[str, ModelFiles]:
         models = {}
         for role, name in self.model_names.items():
             try:
-                models[role] = find(name)
+                is_pinned = name in self.revisions and not Path(name).is_dir()
+                models[role] = find(f"{name}@{self.revisions[name]}" if is_pinned else name)
             except UserError as error:
                 raise UserError(
                     f"{error} '{self.recipe.method}' needs it as its {role}. Check the network, "
@@ -73,18 +76,19 @@ class Entrant:
         return models
 
     def describe(self, models: Mapping[str, ModelFiles], precision: str, task: Task) -> MethodUsed:
+        used = {role: files.describe() for role, files in models.items()}
         parts = self.recipe.parts
         return MethodUsed(
-            hash=digest(
-                [(part.plugin.source_hash, part.hooks, dict(part.options)) for part in parts],
-                {role: files.revision for role, files in models.items()},
-                self.run.departures,
-                task.entity_types_hash,
-                precision,
-                PROTOCOL,
+            hash=method_hash(
+                self.recipe.name,
+                [part.describe() for part in parts],
+                used,
+                departures=self.run.departures,
+                entity_types=task.entity_types_hash,
+                precision=precision,
             ),
             parts=tuple(part.describe(public=True) for part in parts),
-            models={role: files.describe() for role, files in models.items()},
+            models=used,
             precision=precision,
             traits=self.recipe.cls.traits,
         )
@@ -118,7 +122,19 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
         if name != standard_models.get(role):
             changes[f"models.{role}"] = name
     changes |= {f"run.{name}": True for name in settings.run.departures}
-    return Entrant(recipe, models, settings.run, changes)
+    suite_roles = tuple(role for role, name in models.items() if name == suite.models.get(role))
+    taken = _budget_taken(recipe, suite, {*entry.options, *changes})
+    return Entrant(recipe, models, suite.revisions, taken, suite_roles, settings.run, changes)
+
+
+def _budget_taken(recipe: Recipe, suite: Suite, tuned: set[str]) -> dict[str, JsonValue]:
+    """None stands for the method's own value. A rate may be tuned, but epochs always count."""
+    options = recipe.parts[0].options
+    return {
+        name: None if value is None else options[name]
+        for name, value in suite.budget.model_dump().items()
+        if name in options and (name == "epochs" or f"{recipe.method}.{name}" not in tuned)
+    }
 
 
 def _entry_for(recipe: Recipe, suite: Suite, plugins: Mapping[str, Plugin]) -> MethodEntry:

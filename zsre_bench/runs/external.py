@@ -2,9 +2,10 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 import yaml
 
@@ -14,11 +15,12 @@ from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.examples import Subset
 from zsre_bench.data.files import blaming, field_name, read_file
 from zsre_bench.data.splits import make_split
-from zsre_bench.data.tasks import Task, make_task
+from zsre_bench.data.tasks import Task, blind_order, make_task
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.hashing import digest
-from zsre_bench.records.schema import MethodUsed, Predictions, Record, Traits
-from zsre_bench.report.metrics import macro_scores
+from zsre_bench.metrics import macro_scores
+from zsre_bench.records.predictions import Predictions
+from zsre_bench.records.schema import MethodUsed, Record, Traits
 from zsre_bench.runs.provenance import describe_data, library_versions
 from zsre_bench.runs.suites import Suite, load_suite
 
@@ -28,6 +30,7 @@ _TICKET = "cell.yaml"
 class Ticket(Model):
     """Which cell a folder was exported from. The test labels stay behind, in the dataset."""
 
+    format_version: Literal[1, 2] = 1
     suite: str
     dataset: str
     relations: Path | None = None
@@ -44,11 +47,11 @@ class Ticket(Model):
 
 def export_cell(ticket: Ticket, folder: Path, data_dir: Path | None) -> Task:
     _, task = ticket.task(data_dir)
-    ticket = ticket.model_copy(update={"data_hash": task.hash})
+    ticket = ticket.model_copy(update={"data_hash": task.hash, "format_version": 2})
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty. Choose another folder with --to.")
     for name, subset in (("train", task.train), ("dev", task.dev), ("test", task.test)):
-        rows = _rows(subset, _ids(task, name, len(subset)), labelled=name != "test")
+        rows = _rows(subset, _ids(subset, name), labelled=name != "test")
         write_text(folder / f"{name}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
         relations = [
             {"relation": r.id, "label": r.label, "description": r.description, "aliases": r.aliases}
@@ -65,6 +68,8 @@ def score_cell(
     if not (folder / _TICKET).is_file():
         raise UserError(f"{folder} is not a folder that `zsre-bench export` wrote.")
     ticket = read_yaml(folder / _TICKET, Ticket)
+    if ticket.format_version == 1:
+        raise UserError(f"The order of {folder}'s test rows gives labels away. Export it again.")
     suite, task = ticket.task(data_dir)
     if task.hash != ticket.data_hash:
         raise UserError(f"'{task.dataset}' has changed since {folder} was exported. Export again.")
@@ -89,13 +94,20 @@ def score_cell(
     )
 
 
-def _ids(task: Task, name: str, count: int) -> list[str]:
-    """They differ between cells, so that predictions for one cannot pass for another's."""
-    return [f"{name}-{task.hash[:6]}-{number}" for number in range(count)]
+def _ids(subset: Subset, name: str) -> list[str]:
+    """Each row's id, which follows from the examples alone.
+
+    Ids differ between cells, so that predictions for one cannot pass for another's.
+    """
+    order = blind_order(subset.examples)
+    mark = digest([subset.examples[place].words for place in order])[:6]
+    numbers = {place: number for number, place in enumerate(order)}
+    return [f"{name}-{mark}-{numbers[place]}" for place in range(len(order))]
 
 
-def _rows(subset: Subset, ids: Iterable[str], *, labelled: bool) -> Iterator[dict[str, object]]:
-    for name, example, label in zip(ids, subset.examples, subset.labels, strict=True):
+def _rows(subset: Subset, ids: Sequence[str], *, labelled: bool) -> Iterator[dict[str, object]]:
+    for place in blind_order(subset.examples):
+        name, example, label = ids[place], subset.examples[place], subset.labels[place]
         yield {
             "id": name,
             "token": example.words,
@@ -107,7 +119,7 @@ def _rows(subset: Subset, ids: Iterable[str], *, labelled: bool) -> Iterator[dic
 
 def _read_predictions(path: Path, task: Task) -> list[int]:
     position = {relation.id: number for number, relation in enumerate(task.test.relations)}
-    predicted: dict[str, int | None] = dict.fromkeys(_ids(task, "test", len(task.test)))
+    predicted: dict[str, int | None] = dict.fromkeys(_ids(task.test, "test"))
     needed = "the columns id and relation"
     for place, value, _ in read_file(path, lambda names: {"id", "relation"} <= set(names), needed):
         with blaming(place):

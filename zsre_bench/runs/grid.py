@@ -4,22 +4,28 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
-from zsre_bench.data import tracks
 from zsre_bench.data.datasets import load_dataset
-from zsre_bench.data.splits import DEV_RELATIONS, make_split
-from zsre_bench.engine.device import Device, pick_device
+from zsre_bench.data.splits import DEV_RELATIONS, STANDARD_M, make_split
+from zsre_bench.data.tasks import Task, make_task
+from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.methods.discovery import BrokenPluginError, discover
+from zsre_bench.records.invocation import Invocation
+from zsre_bench.records.naming import public_path, setting_text
 from zsre_bench.report.ablations import Variant
 from zsre_bench.runs.cell import Cell
 from zsre_bench.runs.entrants import Entrant, enter
 from zsre_bench.runs.settings import Settings
-from zsre_bench.runs.suites import Suite, load_suite
+from zsre_bench.runs.suites import Suite, load_suite, suite_names
+from zsre_bench.tracks import TRACKS, track_names
+from zsre_bench.tracks.track import Exam, Sources
+
+Assignment = tuple[Task, dict[str, Exam]]
 
 _log = logging.getLogger(__name__)
 
@@ -29,16 +35,15 @@ class Request:
     """The flags of `zsre-bench run`. What is left empty comes from the suite."""
 
     methods: Sequence[str | Variant]
-    m: Sequence[int] = (5, 10, 15)
+    m: Sequence[int] = STANDARD_M
     splits: Sequence[int] = ()
-    seeds: Sequence[int] = (0,)
+    seeds: Sequence[int] = ()
     datasets: Sequence[str] = ()
     tracks: Sequence[str] = ()
     relations: Path | None = None
     suite: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     tuning: bool = False
-    device: str = "auto"
     precision: str = "auto"
     data_dir: Path | None = None
     plugins: Sequence[Path] = ()
@@ -59,23 +64,26 @@ def choose_suite(name: str | None, device: Device) -> Suite:
     return load_suite(name or ("small" if device.kind == "cpu" else "paper"))
 
 
-def plan(request: Request, *, device: Device | None = None, dry: bool = False) -> Grid:
+def plan(request: Request, device: Device, *, dry: bool = False) -> Grid:
     """`device` may be one on another machine. A `dry` plan downloads no weights."""
-    device = device or pick_device(request.device, request.precision)
     suite = choose_suite(request.suite, device)
     entrants, broken = _entrants(request, suite)
     entries = [
-        (entrant, entrant.prepare(task), tuple(map(entrant.prepare_track, asked)))
-        for splits in _tasks(request, suite)
+        (
+            entrant,
+            entrant.prepare(task),
+            _invocation(request, suite, source, entrant, device.precision),
+            {name: entrant.prepare_exam(name, exam) for name, exam in exams.items()},
+        )
+        for source, splits in _tasks(request, suite)
         for entrant in entrants
-        for task, asked in splits
+        for task, exams in splits
     ]
     find = cache(_identify_model if dry else find_model)
-    relations = request.relations.name if request.relations else None
     cells = [
-        Cell(suite, task, who, who.find_models(find), seed, device.precision, relations, asked)
-        for who, task, asked in entries
-        for seed in request.seeds
+        Cell(suite, task, entrant, entrant.find_models(find), seed, invocation, exams)
+        for entrant, task, invocation, exams in entries
+        for seed in request.seeds or suite.seeds
     ]
     distinct = {(cell.key, cell.task.dataset, cell.entrant.name): cell for cell in cells}
     return Grid(suite, device, entrants, list(distinct.values()), broken)
@@ -128,31 +136,47 @@ def _refuse_idle(settings: Settings, entrants: Sequence[Entrant]) -> None:
         raise unknown("model role", role, roles)
 
 
-def _tasks(request: Request, suite: Suite) -> list[list[tracks.Assignment]]:
-    """For each dataset and m, the tasks of all splits, each with its tracks."""
-    if not all(0 <= number < 2**32 for number in (*request.splits, *request.seeds)):
+def _invocation(
+    request: Request, suite: Suite, source: str, entrant: Entrant, precision: str
+) -> Invocation:
+    return Invocation(
+        method=entrant.recipe.name,
+        suite=suite.name + ("" if suite.name in suite_names() else ".yaml"),
+        dataset=public_path(source),
+        relations=public_path(str(request.relations)) if request.relations else None,
+        precision=precision,
+        tuning=request.tuning,
+        settings={name: setting_text(value) for name, value in entrant.changes.items()},
+    )
+
+
+def _tasks(request: Request, suite: Suite) -> list[tuple[str, list[Assignment]]]:
+    """For each dataset and m, the tasks of all splits, each with its tracks' exams."""
+    if not all(0 <= number < 2**32 for number in (*request.splits, *request.seeds, *suite.seeds)):
         raise UserError("Splits and seeds are numbers from 0 to 2³² − 1.")
-    names = tracks.track_names(request.tracks)
-    sources = dict.fromkeys(request.datasets or [suite.dataset])
-    datasets = [load_dataset(name, request.data_dir, request.relations) for name in sources]
-    if len({dataset.name for dataset in datasets}) < len(datasets):
-        raise UserError("Two of the datasets have one name, and would share a leaderboard.")
-    targets = {
-        name: load_dataset(name, request.data_dir)
-        for dataset in datasets
-        if "transfer" in names and (name := dataset.card.transfer)
+    names = track_names(request.tracks)
+    datasets = {
+        source: load_dataset(source, request.data_dir, request.relations)
+        for source in request.datasets or [suite.dataset]
     }
-    caps = (suite.train_rows, suite.test_rows)
+    load = cache(partial(load_dataset, data_dir=request.data_dir))
     tasks = []
-    for dataset, m in product(datasets, request.m):
+    for (source, dataset), m in product(datasets.items(), request.m):
         numbers = request.splits or range(suite.splits)
         splits = [make_split(dataset, m, number, tuning=request.tuning) for number in numbers]
         if (dev := len(splits[0].dev)) < DEV_RELATIONS:
             note = "At m=%d, '%s' has room for %d dev relations in place of %d."
             _log.warning(note, m, dataset.name, dev, DEV_RELATIONS)
-        target = targets.get(dataset.card.transfer or "")
-        tasks.append([a for s in splits for a in tracks.assign(names, dataset, target, s, *caps)])
+        own = [make_task(dataset, split, suite.train_rows, suite.test_rows) for split in splits]
+        tasks.append((source, [a for t in own for a in _assign(names, Sources(t, dataset, load))]))
     return tasks
+
+
+def _assign(tracks: Sequence[str], sources: Sources) -> list[Assignment]:
+    """The task with its exams, and then a task for each exam that needs other training."""
+    exams = {name: TRACKS[name].exam(sources) for name in tracks}
+    apart = [(exam.task, {name: exam}) for name, exam in exams.items() if exam.task]
+    return [(sources.task, {name: e for name, e in exams.items() if not e.task}), *apart]
 
 
 def _identify_model(name: str) -> ModelFiles:

@@ -1,21 +1,22 @@
 """Running a cell safely: once among all runs that share a folder, and with failures contained."""
 
 import gc
+import logging
 import shutil
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from filelock import FileLock, Timeout
 
 from zsre_bench.engine.allocator import release_freed_memory
-from zsre_bench.engine.device import pick_device
+from zsre_bench.engine.device import Device, pick_device
 from zsre_bench.methods.loading import describe_failure
 from zsre_bench.records.schema import Record
 from zsre_bench.records.store import Store
-from zsre_bench.report.rows import row_identity
-from zsre_bench.runs.cell import Cell, run_cell
-from zsre_bench.runs.provenance import describe_data
+from zsre_bench.runs import model_cache, steps
+from zsre_bench.runs.cell import Cell
+from zsre_bench.runs.sharing import DeviceUse
 
 
 @dataclass(frozen=True)
@@ -31,74 +32,80 @@ class Busy:
 Outcome = Record | Failure
 
 
-def attempt(
-    cell: Cell,
-    store: Store,
-    device: str,
-    *,
-    wait: bool = True,
-    progress: Callable[[float], None] = lambda share: None,
-) -> Outcome | Busy:
-    work = store.work / cell.key
-    try:
-        store.work.mkdir(parents=True, exist_ok=True)
-        # The system frees the lock when its process dies, so `kill -9` leaves none behind.
-        with FileLock(work.with_suffix(".lock"), blocking=wait):
-            record = store.find(cell.key)
-            if not (record and cell.is_answered_by(record)):
-                here, state = pick_device(device, cell.precision), work / "state.safetensors"
-                with here.current():
-                    fresh = run_cell(cell, here, checkpoint=state, progress=progress)
-                record = record.with_tracks_of(fresh) if record else fresh
-            record = _adopt(record, cell)
-            store.save(record)
-            shutil.rmtree(work, ignore_errors=True)
-            return record
-    except Timeout:
-        return Busy()
-    except Exception as error:
-        plugins = [part.plugin for part in cell.entrant.recipe.parts]
-        return Failure(describe_failure(error, plugins))
-    finally:
-        gc.collect()  # a method's parts refer to one another, and hold a whole model
-        release_freed_memory()
+@dataclass(frozen=True)
+class Job:
+    """A cell whose record lacks something. With `force`, nothing that it has is reused."""
+
+    cell: Cell
+    store: Store
+    force: bool = False
+
+    def attempt(
+        self, device: str, *, wait: bool = True, progress: steps.Progress = lambda share: None
+    ) -> Outcome | Busy:
+        try:
+            here = pick_device(device, self.cell.precision)
+            with self.locked(wait=wait), occupying(here) as use:
+                return self._complete(here, use, progress)
+        except Timeout:
+            return Busy()
+        except Exception as error:
+            plugins = [part.plugin for part in self.cell.entrant.recipe.parts]
+            return Failure(describe_failure(error, plugins))
+        finally:
+            free_models()
+
+    def locked(self, *, wait: bool = True) -> FileLock:
+        """The system frees the lock when its process dies, so `kill -9` leaves none behind."""
+        self.store.work.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.store.work / f"{self.cell.key}.lock", blocking=wait)
+
+    def save(self, record: Record) -> Record:
+        record = self.cell.adopt(record)
+        self.store.save(record)
+        return record
+
+    def _complete(self, device: Device, use: DeviceUse, progress: steps.Progress) -> Record:
+        """Take each step that the record lacks, and save after each."""
+        cell, stack = self.cell, None
+        checkpoint = self.store.work / cell.key / "state.safetensors"
+        record = earlier = self.store.find(cell.key)
+        if record is None or self.force:
+            record, stack = steps.first_run(cell, device, use, checkpoint, progress)
+            record = self.save(_replacing(earlier, record) if earlier else record)
+            model_cache.keep(stack, cell, record)
+
+        if names := list(cell.exams if self.force else cell.exams_missing_from(record)):
+            if not (stack := stack or model_cache.recall(cell, record, device)):
+                stack, _ = steps.fit_cell(cell, device, checkpoint, progress)
+                model_cache.keep(stack, cell, record)
+            for name in (name for name in names if not cell.exams[name].obstacle):
+                result = steps.evaluate_track(cell, stack, name)
+                record = self.save(record.with_results({name: result}))
+
+        if not cell.is_timed_in(record, [device.hardware()]):
+            stack = stack or model_cache.recall_for_timing(cell, record, device)
+            record = record.with_results(timings=tuple(steps.time_cells([(cell, stack)], use)))
+        record = self.save(record)
+        shutil.rmtree(checkpoint.parent, ignore_errors=True)
+        return record
 
 
-def finished(cells: Iterable[Cell], store: Store) -> list[tuple[Cell, Record | None]]:
-    """Each cell with the record that it would reuse. Nothing is written."""
-    by_key: dict[str, Record] = {}
-    shown: dict[Hashable, Record] = {}
-    for record in sorted(store.records(), key=lambda record: record.created):
-        by_key[record.key] = by_key.get(record.key, record).with_tracks_of(record)
-        shown[_place(record)] = record
-
-    def reused(cell: Cell) -> Record | None:
-        if not ((found := by_key.get(cell.key)) and cell.is_answered_by(found)):
-            return None
-        newest = shown.get(_place(_adopt(found, cell)))
-        if newest and newest.key == cell.key:
-            return _adopt(newest.with_tracks_of(found), cell)
-        # An edit was undone, and this result takes its row back.
-        return _adopt(found, cell).model_copy(update={"created": datetime.now(UTC)})
-
-    return [(cell, reused(cell)) for cell in cells]
+@contextmanager
+def occupying(device: Device) -> Iterator[DeviceUse]:
+    """Work on a device, where other cells can notice it, and leave no random state changed."""
+    with device.current(), device.keeping_random_state(), DeviceUse(device) as use:
+        yield use
 
 
-def _place(r: Record) -> Hashable:
-    return (row_identity(r), r.split, r.seed, r.data.train_rows_held_back > 0)
+def free_models() -> None:
+    gc.collect()  # a method's parts refer to one another, and hold a whole model
+    release_freed_memory()
 
 
-def _adopt(record: Record, cell: Cell) -> Record:
-    """Names are no part of a key, so a result that was made under others gets this cell's."""
-    measured = {"dataset_rows", "train_rows", "test_rows_shortened"}
-    counted = record.data.model_dump(include=measured)
-    tracks = dict(sorted((record.tracks | cell.barred_tracks).items()))
-    changes = {
-        "suite": cell.suite.name,
-        "dataset": cell.task.dataset,
-        "method": cell.entrant.name,
-        "command": cell.command(tracks),
-        "tracks": tracks,
-        "data": describe_data(cell.task, cell.suite).model_copy(update=counted),
-    }
-    return record.model_copy(update=changes)
+def _replacing(earlier: Record, fresh: Record) -> Record:
+    record = fresh.joined(earlier)
+    if lost := ", ".join(earlier.tracks_taken.keys() - record.tracks.keys()):
+        note = "'%s' now predicts differently, so its earlier tracks no longer count: %s."
+        logging.getLogger(__name__).warning(note, fresh.method, lost)
+    return record

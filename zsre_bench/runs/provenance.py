@@ -15,8 +15,11 @@ def describe_data(task: Task, suite: Suite) -> DataUsed:
     return DataUsed(
         hash=task.hash,
         common_hash=task.common_hash,
+        dataset_hash=task.dataset_hash,
+        origin=task.origin,
         split_kind=task.split.kind,
         splits_expected=suite.splits,
+        seeds_expected=suite.seeds,
         test_relations=task.split.test,
         test_labels=tuple(relation.label for relation in task.test.relations),
         dev_relations=task.split.dev,

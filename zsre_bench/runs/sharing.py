@@ -16,7 +16,7 @@ class DeviceUse:
     """Each cell keeps an empty file. A newcomer writes into those of the cells that it finds."""
 
     def __init__(self, device: Device) -> None:
-        self.shared = False
+        self._found_others = False
         folder = cache_dir() / "devices" / digest(platform.node(), device.identity())
         self._own = folder / _name(psutil.Process())
 
@@ -29,13 +29,18 @@ class DeviceUse:
                 continue
             with suppress(FileNotFoundError), other.open("r+b") as file:
                 file.write(b"shared")
-                self.shared = True
+                self._found_others = True
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._own.unlink(missing_ok=True)
+
+    @property
+    def shared(self) -> bool:
+        """So far."""
         with suppress(FileNotFoundError):
-            self.shared |= self._own.stat().st_size > 0
-            self._own.unlink()
+            return self._found_others or self._own.stat().st_size > 0
+        return self._found_others
 
 
 def _name(process: psutil.Process) -> str:

@@ -6,15 +6,16 @@ import subprocess
 import time
 from collections.abc import Generator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
+from zsre_bench.engine.allocator import tune_process
 from zsre_bench.engine.device import Device, pick_device
 from zsre_bench.errors import UserError
 from zsre_bench.locations import cache_dir
 from zsre_bench.records.store import Store
-from zsre_bench.runs.cell import Cell
-from zsre_bench.runs.jobs import Failure, Outcome, attempt
+from zsre_bench.runs.jobs import Busy, Failure, Job, Outcome
 from zsre_bench.runs.settings import SlurmOptions
 
 _JOB_NAME = "zsre-bench"
@@ -33,12 +34,12 @@ def job_device(options: SlurmOptions, precision: str) -> Device:
 
 
 def run_on_slurm(
-    cells: Sequence[Cell], store: Store, device: Device, options: SlurmOptions
-) -> Generator[tuple[Cell, Outcome], None, None]:
+    work: Sequence[Job], device: Device, options: SlurmOptions
+) -> Generator[tuple[Job, Outcome], None, None]:
     """Submit and wait. The jobs write their own records, and outlive this process."""
     import submitit
 
-    if not cells:
+    if not work:
         return
     # submitit pickles its jobs, so they go to the user's own cache and never to a shared --out.
     executor = submitit.SlurmExecutor(cache_dir() / "slurm" / "%A")
@@ -55,10 +56,10 @@ def run_on_slurm(
         "array_parallelism": options.parallel,
     }
     executor.update_parameters(**{k: v for k, v in parameters.items() if v is not None})
-    store = Store(store.root.resolve())
+    anywhere = [replace(job, store=Store(job.store.root.resolve())) for job in work]
     try:
         with executor.batch():
-            jobs = [executor.submit(attempt, cell, store, device.name) for cell in cells]
+            jobs = [executor.submit(_on_node, job, device.name) for job in anywhere]
     except submitit.core.utils.FailedJobError as error:
         cause = " ".join(str(error).split())
         raise UserError(f"SLURM refused the jobs: {cause} See the slurm.* settings.") from error
@@ -69,7 +70,7 @@ def run_on_slurm(
 
     # submitit asks the accounting database how jobs fare, and waits forever on a cluster that
     # has none. The queue is always there.
-    waiting = dict(zip(jobs, cells, strict=True))
+    waiting = dict(zip(jobs, work, strict=True))
     queued = {job.job_id for job in jobs}
     while waiting:
         before, queued = queued, _queued_jobs(otherwise=queued)
@@ -78,6 +79,11 @@ def run_on_slurm(
             if job.paths.result_pickle.exists() or job.job_id not in before | queued:
                 yield waiting.pop(job), _outcome(job)
         time.sleep(_POLL_SECONDS if waiting else 0)
+
+
+def _on_node(job: Job, device: str) -> Outcome | Busy:
+    tune_process()
+    return job.attempt(device)
 
 
 def _queued_jobs(otherwise: set[str]) -> set[str]:

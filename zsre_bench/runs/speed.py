@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
@@ -19,7 +20,7 @@ from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.engine.inference_copy import inference_copy
 from zsre_bench.engine.random_models import Shape, write_random_encoder
-from zsre_bench.engine.timing import seconds_of
+from zsre_bench.engine.timing import in_turns, seconds_of
 from zsre_bench.engine.training import train
 from zsre_bench.errors import unknown
 from zsre_bench.locations import BENCHMARKS
@@ -84,9 +85,7 @@ def _measure(
     # Training costs four times as much a sentence, and a stage's first step also sets up AdamW.
     count = min(len(rows), max(len(rows) // 2 // batch_size, 1) * batch_size)
     some = replace(rows, examples=rows.examples[:count], labels=rows.labels[:count])
-    objective = replace(
-        objective, schedule=replace(objective.schedule, epochs=1), rows=lambda: some
-    )
+    objective = replace(objective, schedule=replace(objective.schedule, epochs=1), rows=some)
 
     score = stack.scorer(rows.relations)
     prototypes = learner.prototypes(rows.relations)
@@ -137,9 +136,8 @@ def _measure(
 
 
 def _interleave(works: Mapping[str, Work], device: Device, rounds: int) -> dict[str, list[float]]:
-    """Each one's seconds in each round, after a round of warming up."""
-    times = [{k: seconds_of(work, device) for k, work in works.items()} for _ in range(rounds + 1)]
-    return {name: [each[name] for each in times[1:]] for name in works}
+    clocks = [partial(seconds_of, work, device) for work in works.values()]
+    return dict(zip(works, in_turns(clocks, rounds), strict=True))
 
 
 def _largest_product(device: Device) -> tuple[Work, int]:

@@ -1,6 +1,6 @@
 """Suites: which models play which role, and how much data and training each method gets."""
 
-from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from zsre_bench.config import Model, read_yaml
 from zsre_bench.errors import UserError
@@ -30,6 +30,7 @@ class MethodEntry(Model):
 class Suite(Model):
     """Rows are per relation; leaving them out takes all.
 
+    A ranked row has each of `seeds` on each split. `revisions` pins hub models to a commit.
     `stand_ins` gives, for a role, the paper's model that the suite's own replaces.
     """
 
@@ -37,10 +38,12 @@ class Suite(Model):
     summary: str = ""
     dataset: str = "fewrel"
     splits: PositiveInt = 5
+    seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
     train_rows: PositiveInt | None = None
     test_rows: PositiveInt | None = None
     timed_sentences: PositiveInt = 256
     models: dict[str, str] = Field(default_factory=dict)
+    revisions: dict[str, str] = Field(default_factory=dict)
     stand_ins: dict[str, str] = Field(default_factory=dict)
     budget: Budget = Field(default_factory=Budget)
     methods: dict[str, MethodEntry] = Field(default_factory=dict)

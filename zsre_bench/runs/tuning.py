@@ -13,7 +13,7 @@ from zsre_bench.errors import UserError
 from zsre_bench.records.naming import row_name
 from zsre_bench.records.schema import Record
 from zsre_bench.report.ablations import Variant
-from zsre_bench.report.rows import grouped
+from zsre_bench.report.grouping import grouped
 from zsre_bench.runs.grid import Grid
 from zsre_bench.runs.settings import Settings
 

@@ -10,23 +10,20 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from zsre_bench.records.store import Store
+from zsre_bench.engine.allocator import tune_process
 from zsre_bench.runs.cell import Cell
-from zsre_bench.runs.jobs import Busy, Failure, Outcome, attempt
+from zsre_bench.runs.jobs import Busy, Failure, Job, Outcome
 
 
 def run_in_workers(
-    cells: Sequence[Cell],
-    store: Store,
-    devices: Sequence[str],
-    progress: Callable[[Cell, float], None],
-) -> Generator[tuple[Cell, Outcome], None, None]:
-    """Yield each cell as it ends. One that another run has in hand is waited for last."""
+    jobs: Sequence[Job], devices: Sequence[str], progress: Callable[[Cell, float], None]
+) -> Generator[tuple[Job, Outcome], None, None]:
+    """Yield each job as it ends. One that another run has in hand is waited for last."""
     if devices.count("cpu") > 1:  # threads that spin while they wait would starve one another
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    queue = deque((cell, False) for cell in cells)
-    workers = [_Worker(device, store) for device in devices[: len(cells)]]
-    running: dict[_Worker, Cell] = {}
+    queue = deque((job, False) for job in jobs)
+    workers = [_Worker(device) for device in devices[: len(jobs)]]
+    running: dict[_Worker, Job] = {}
     try:
         while queue or running:
             for worker in workers:
@@ -37,7 +34,7 @@ def run_in_workers(
             for worker in [worker for worker in running if worker.pipe in ready]:
                 message = worker.receive()
                 if isinstance(message, float):
-                    progress(running[worker], message)
+                    progress(running[worker].cell, message)
                 elif isinstance(message, Busy):
                     queue.append((running.pop(worker), True))
                 else:
@@ -48,15 +45,15 @@ def run_in_workers(
 
 
 class _Worker:
-    def __init__(self, device: str, store: Store) -> None:
-        self._arguments = (device, store)
+    def __init__(self, device: str) -> None:
+        self._device = device
         self._start()
 
-    def send(self, cell: Cell, patient: bool) -> None:
+    def send(self, job: Job, patient: bool) -> None:
         if not self._process.is_alive():
             self._start()
         with suppress(ConnectionError):  # `receive` reports a worker that died
-            self.pipe.send((cell, patient))
+            self.pipe.send((job, patient))
 
     def receive(self) -> float | Outcome | Busy:
         try:
@@ -69,7 +66,7 @@ class _Worker:
             )
             hint = " The system does that when memory runs out." if code == -9 else ""
             return Failure(f"Its process {cause}.{hint}")
-        if isinstance(message, Failure) and self._arguments[0] != "cpu":
+        if isinstance(message, Failure) and self._device != "cpu":
             self.stop()  # an error can leave a GPU unusable for the rest of its process's life
         return message
 
@@ -82,7 +79,7 @@ class _Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
         self.pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end, *self._arguments))
+        self._process = context.Process(target=_serve, args=(far_end, self._device))
         # The worker inherits this, so that Ctrl-C is the parent's business from the start.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
@@ -92,12 +89,13 @@ class _Worker:
         far_end.close()
 
 
-def _serve(pipe: Connection, device: str, store: Store) -> None:
+def _serve(pipe: Connection, device: str) -> None:
+    tune_process()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            cell, patient = pipe.recv()
-            pipe.send(attempt(cell, store, device, wait=patient, progress=pipe.send))
+            job, patient = pipe.recv()
+            pipe.send(job.attempt(device, wait=patient, progress=pipe.send))
     gc.freeze()  # or the interpreter spends a second collecting torch's objects as it exits
 
 

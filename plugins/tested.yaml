@@ -1,0 +1,26 @@
+# Written by `make golden`: the code that has passed the test of its plugin's version.
+align: caec190ae2525634
+alignre: b761a9a93658b3cf
+anchor: 8c10b71e4bef7f7a
+ceda: f6139fd77ee88c2d
+centroid: 25e4edcd4bd36e62
+cosine: c8d4e3a62a357355
+description: 8b12bb5334e42818
+dynamic: ff2a59398bfb4a68
+emma: 8edea3899e63efb5
+entailment: 93bb2185cc388b00
+frozen_views: a0a8eb5232fbde37
+hubness: d0483b2e55a14c59
+label: 262fda50bf8fe349
+layer_rate: 465d83c0636b34af
+mean: 3ec1f940fb41fb09
+promptmatch: 613371a1415bc5e6
+rbert: 185bae6e15fc9578
+readout: ce17ef19867955a1
+relationprompt: ec3be6c34585ee24
+rematching: b50ff1a2fa9afe54
+rerank: bda6f115f5727260
+simcse: f0bd777f40e71bbc
+sumask: d0d28ef23850507b
+twinre: 45c0e0c909b8eb34
+zsbert: 82872448e7135a06

@@ -1,0 +1,47 @@
+"""Training a built method from start to finish, for `run`, `train` and `check` alike."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from zsre_bench.data.examples import Subset
+from zsre_bench.engine.checkpoint import Checkpoint, TrainingLog
+from zsre_bench.engine.timing import seconds_of
+from zsre_bench.engine.training import train
+from zsre_bench.methods.stack import Stack
+from zsre_bench.metrics import macro_scores
+
+
+def fit(
+    stack: Stack,
+    rows: Subset,
+    *,
+    dev: Subset | None = None,
+    diagnosed: Subset | None = None,
+    epochs: int | None = None,
+    checkpoint: Checkpoint | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> TrainingLog:
+    """`dev` chooses the epoch. Each epoch's F1 on `diagnosed` is logged, and decides nothing.
+
+    `epochs` takes the place of each stage's own.
+    """
+    device, objectives = stack.context.device, stack.objectives(rows)
+    if epochs is not None:
+        objectives = [replace(o, schedule=replace(o.schedule, epochs=epochs)) for o in objectives]
+    log = train(
+        stack,
+        objectives,
+        device,
+        stack.context.seed,
+        dev_score=partial(_f1, stack, dev) if dev else None,
+        after_epoch=partial(_f1, stack, diagnosed) if diagnosed else None,
+        checkpoint=checkpoint,
+        progress=progress,
+    )
+    log.seconds += seconds_of(lambda: stack.after_training(rows), device)
+    return log
+
+
+def _f1(stack: Stack, rows: Subset) -> float:
+    return macro_scores(rows.labels, stack.predict(rows), len(rows.relations)).f1
