@@ -11,7 +11,7 @@ from zsre_bench import Context, ParameterGroup, Part, Stage, hookimpl
 class LayerRate(Part):
     version = 1
 
-    def __init__(self, context: Context, *, learning_rate: PositiveFloat = 1e-3) -> None:
+    def __init__(self, context: Context, *, learning_rate: PositiveFloat = 3e-3) -> None:
         super().__init__()
         self.context = context
         self.learning_rate = learning_rate

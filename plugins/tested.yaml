@@ -12,7 +12,7 @@ entailment: 93bb2185cc388b00
 frozen_views: a0a8eb5232fbde37
 hubness: d0483b2e55a14c59
 label: 262fda50bf8fe349
-layer_rate: 465d83c0636b34af
+layer_rate: 94f2d14f41bb7fe0
 mean: 3ec1f940fb41fb09
 promptmatch: 613371a1415bc5e6
 rbert: 185bae6e15fc9578
