@@ -106,7 +106,7 @@ class RelationPrompt(Method):
             for label, text in zip(wanted, texts, strict=True):
                 if match := WRITTEN.fullmatch(text):
                     with suppress(ValueError):
-                        written[label].append(Example.from_text(*match.groups()))
+                        written[label].append(Example.from_text(*match.groups(), apart=False))
         if short := {
             n: len(w) for n, w in zip(names, written, strict=True) if len(w) < self.samples
         }:

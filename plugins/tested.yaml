@@ -17,7 +17,7 @@ mean: 3ec1f940fb41fb09
 promptmatch: 613371a1415bc5e6
 rbert: 185bae6e15fc9578
 readout: ce17ef19867955a1
-relationprompt: ec3be6c34585ee24
+relationprompt: ad2a3adcfbc55fc0
 rematching: b50ff1a2fa9afe54
 rerank: bda6f115f5727260
 simcse: f0bd777f40e71bbc

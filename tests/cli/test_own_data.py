@@ -7,7 +7,7 @@ import pytest
 from support import REPOSITORY, json_lines, start
 
 import zsre_bench
-from zsre_bench.data.example_formats import read_entries
+from zsre_bench.data.entries import read_entries
 from zsre_bench.methods.stack import CHUNK
 
 ROW = {"text": "București 😀 lies in Romania.", "head": "București", "tail": "Romania"}
@@ -50,6 +50,24 @@ def test_csv_holds_no_formula_and_reads_back_as_it_was(predict, write):
     assert (row["relation"], row["note"], row["n"]) == ("'=1+1", "'@x", "-1")
     [entry] = read_entries(write("again.csv", text))
     assert (entry.relation, entry.fields["note"]) == ("=1+1", "@x")
+
+
+def test_numbers_stay_numbers_in_csv(predict, write):
+    cells = ["-3.5", "+12", "-1e-3", "-3,5", "-2+3", "-", "'-3.5"]
+    text = predict([ROW | {"cell": cell} for cell in cells], "--format", "csv").out
+    written = [row["cell"] for row in csv.DictReader(io.StringIO(text))]
+    assert written == ["-3.5", "+12", "-1e-3", "-3,5", "'-2+3", "'-", "''-3.5"]
+    assert [entry.fields["cell"] for entry in read_entries(write("again.csv", text))] == cells
+
+
+def test_a_documents_triples_are_labelled_as_plain_rows(cli, model, write):
+    source = REPOSITORY / "tests/data/cases/doccano.jsonl"
+    text = cli("predict", model, source).out
+    assert json.loads(text).items() >= {"id": 1, "gold_relation": "works_for"}.items()
+    assert json.loads(text)["head"] == {"text": "Mara Lind", "start": 0, "end": 9, "type": "PER"}
+    assert (
+        next(read_entries(write("again.jsonl", text))).example == next(read_entries(source)).example
+    )
 
 
 def test_an_empty_file_gives_empty_output(predict):

@@ -6,7 +6,8 @@ from support import REPOSITORY, json_lines
 from zsre_bench import Example, UserError
 from zsre_bench.data.catalog import listed_rows
 from zsre_bench.data.datasets import Dataset, load_dataset
-from zsre_bench.data.example_formats import Entry, read_entries
+from zsre_bench.data.entries import read_entries
+from zsre_bench.data.example_formats import Entry
 from zsre_bench.data.overview import Overview
 from zsre_bench.data.splits import make_split
 from zsre_bench.data.tasks import make_task

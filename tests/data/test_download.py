@@ -18,10 +18,15 @@ CONTENT = b"hello\n"
 @pytest.fixture
 def mirror(monkeypatch):
     class Mirror(BaseHTTPRequestHandler):
-        files, requests = {}, []
+        files, requests, faults = {}, [], []
 
         def do_GET(self):
             self.requests.append(self.path)
+            if self.faults:
+                self.send_response(fault := self.faults.pop(0))
+                self.send_header(*(("Content-Length", 99) if fault == 200 else ("Retry-After", 0)))
+                self.end_headers()
+                return
             self.send_response(200 if self.path in self.files else 404)
             self.end_headers()
             self.wfile.write(self.files.get(self.path, b""))
@@ -46,6 +51,15 @@ def test_a_corrupt_or_missing_file_is_refused_and_not_kept(mirror, tmp_path):
     with pytest.raises(UserError, match="corrupt"):
         fetch(FILE)
     assert not list(tmp_path.rglob("*.json"))
+
+
+def test_a_busy_server_and_a_broken_transfer_are_tried_again_but_not_forever(mirror):
+    mirror.files["/a/b/c/d/e.json"] = CONTENT
+    mirror.faults += [429] * 5
+    with pytest.raises(UserError, match="429"):
+        fetch(FILE)
+    mirror.faults += [200, 429, 503]  # the first sends less than it promises
+    assert (fetch(FILE).read_bytes(), len(mirror.requests)) == (CONTENT, 9)
 
 
 def test_offline_the_message_names_the_ways_on(monkeypatch):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import json_lines
 
 from zsre_bench import Example, Span, UserError
-from zsre_bench.data.example_formats import read_entries
+from zsre_bench.data.entries import read_entries
 
 WORDS = ["Ada", "Lovelace", "left", "London", "."]
 EXAMPLE = Example(tuple(WORDS), Span(0, 2), Span(3, 4))
@@ -50,6 +50,13 @@ CSV = f"text,head,tail,relation\n{ROW}\n"
             ),
         ),
         ("clean.csv", CSV),
+        ("CLEAN.CSV.GZ", gzip.compress(CSV.encode())),
+        ("synonyms.csv", f"Sentence,Subject,Object,Label\n{ROW}\n"),
+        ("both.csv", f"text,head,tail,relation,subject,label\n{ROW},Re: London,spam\n"),
+        (
+            "tagged.csv",
+            'sentence,label\n<e2>Ada Lovelace</e2> left <e1>London</e1> .,"left(e2,e1)"',
+        ),
         ("bom-crlf.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("semicolons.csv", "sep=;\n" + CSV.replace(",", ";")),
         ("tabs.tsv", CSV.replace(",", "\t")),
@@ -81,6 +88,9 @@ def test_every_format_gives_the_same_example(write, name, content):
         ({**PLAIN, "tail": {"name": "London", "start": 3, "end": 4}}, "named 'London'"),
         ({**PLAIN, "text": "Ada Lovelace \u200b", "tail": "\u200b"}, "no visible character"),
         ({"text": "Ada left."}, "needs text, head and tail, and this one has no head"),
+        ({"body": "Ada left.", "who": "Ada"}, "no text. Its fields are: body, who. Also read"),
+        ({**PLAIN, "tail_offset": 3}, "named 'London', but the characters 3 to 9"),
+        ({"text": "<e1>Ada</e1> left <e2>London"}, "each of <e1>"),
         ({**WIKI, "edgeSet": []}, "no edge"),
         ({**PLAIN, "text": "a " * 600_000}, "longer than 1,000,000"),
         ({**PLAIN, "text": PLAIN["text"] + "\ud800"}, "not UTF-8"),
@@ -97,7 +107,7 @@ def test_a_bad_row_is_named_with_its_file_line_and_cause(write, record, cause):
     [
         (json_lines([PLAIN]) + '{"text": "cut', "line 2: not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
-        ("sentence,e1,e2\na,b,c\n", "needs a header with the columns text, head and tail"),
+        ("sentence,e1,e2\na,b,c\n", "begins with: sentence, e1, e2.*text, head and tail.*DocRED"),
         ("text,head,tail\nAda, then, left London,Ada,London\n", "line 2: more cells than columns"),
         ('text,head,tail\n"Ada left,Ada,left\nAda left,Ada,left\n', "line 2: unexpected end"),
         ("text,head,tail,Text\na b,a,b,c\n", "'text' is given twice"),
@@ -150,7 +160,13 @@ def test_a_wrapper_key_is_not_taken_for_a_relation(write):
     [entry] = read_entries(write("rows.json", json.dumps({"data": [PLAIN]})))
     assert entry.relation == "left"
     with pytest.raises(UserError, match="it has another relation"):
-        list(read_entries(write("rows.json", json.dumps({"train": [PLAIN], "test": [PLAIN]}))))
+        list(read_entries(write("rows.json", json.dumps({"a": [PLAIN], "b": [PLAIN]}))))
+
+
+@pytest.mark.parametrize("row", [PLAIN, NATIVE])
+def test_splits_are_not_taken_for_relations(write, row):
+    with pytest.raises(UserError, match=r"keys \(train, test\) name splits"):
+        list(read_entries(write("rows.json", json.dumps({"train": [row], "test": [row]}))))
 
 
 def test_offsets_count_a_leading_space_and_a_cut_word_is_reported(write, caplog):

@@ -1,4 +1,6 @@
+import gzip
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -23,6 +25,11 @@ ENTRY = {"relation": "P1", "label_name": "part of", "description": "is within"}
         ("r.txt", "part_of\r\n\r\n", NAME),
         ("r.csv", "Name\npart_of\n", NAME),
         ("r.yaml", "part_of: is within", DESCRIBED),
+        ("R.YAML.GZ", gzip.compress(b"part_of: is within"), DESCRIBED),
+        ("r.txt.gz", gzip.compress(b"part_of"), NAME),
+        ("r.csv", "My relations\n\nname\npart_of\n", NAME),
+        ("r.csv", "id,relation,description\n1,part_of,is within", replace(DESCRIBED, id="1")),
+        ("r.csv", "relation,label\npart_of,0", NAME),
         ("r.yaml", "relations:\n- part_of: is within", DESCRIBED),
         ("r.json", '{"part_of": "is within"}', DESCRIBED),
         ("r.csv", "Relation\n\nRelation;Description\npart_of;is within\n", DESCRIBED),
@@ -58,6 +65,10 @@ def test_names_stay_text(write):
         ("r.yaml", "a\nb", "expected a list"),
         ("r.yaml", "[" * 5000, "nested too deeply"),
         ("r.csv", "a\nb\n", "needs a header"),
+        ("r.csv", "spouse\nlabel\ngenre\n", "'label' on line 2 could be the header"),
+        ("r.csv", "spouse,wed to\nlabel,signed by\ngenre,in\n", "'label' on line 2 could be"),
+        ("r.yaml", "people: [spouse, child]", "If these are several relations"),
+        ("r.json", '{"train": ["a", "b"], "test": ["c"]}', "name splits, and not relations"),
         (
             "r.json",
             '[{"description": "x", "aliases": []}]',
@@ -70,6 +81,26 @@ def test_names_stay_text(write):
 def test_a_bad_file_is_refused(write, name, content, cause):
     with pytest.raises(UserError, match=cause):
         as_relations(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("r.yaml", "labels: [spouse, name]"),
+        ("r.json", '{"Labels": ["spouse", "name"]}'),
+        ("r.txt", "spouse\nname"),
+        ("r.csv", "name\nspouse\nname"),
+    ],
+)
+def test_a_list_of_two_names_is_two_relations(write, name, content):
+    assert [relation.id for relation in as_relations(write(name, content))] == ["spouse", "name"]
+
+
+def test_a_column_that_is_not_used_is_named(write, caplog):
+    as_relations(write("r.csv", "id,relation,description\n1,a,x\n"))
+    assert not caplog.text
+    as_relations(write("r.csv", "id,relation,label,description,synonyms\n1,a,b,x,y\n"))
+    assert "not used: relation, synonyms." in caplog.text
 
 
 def test_one_label_twice_is_a_warning(caplog):

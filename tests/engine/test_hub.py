@@ -1,8 +1,10 @@
 import json
 import shutil
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from support import finish, serving, start
 
 from zsre_bench import Embedder, Encoder, UserError
 from zsre_bench.engine.device import pick_device
@@ -59,3 +61,28 @@ def test_a_suites_pin_holds_when_the_hubs_branch_moves(tiny, write, monkeypatch)
 
     assert [revision({}), revision({"lab/model": old})] == [new, old]
     assert revision({"lab/model": old}, **{"models.encoder": f"lab/model@{new}"}) == new
+
+
+def test_a_gated_models_error_keeps_the_hubs_explanation(monkeypatch):
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(403)
+            self.send_header("X-Error-Code", "GatedRepo")
+            self.send_header("X-Error-Message", "Access is restricted. Visit its page to ask.")
+            self.end_headers()
+
+        do_HEAD = do_GET
+
+    with serving(Hub) as address:
+        monkeypatch.setenv("HF_ENDPOINT", address)
+        monkeypatch.setenv("HF_HUB_CACHE", "empty")
+        words = ["--methods", "ceda", "--suite", "demo", "--set", "models.encoder=lab/gated"]
+        result = finish(start("run", *words))
+    assert (result.code, "Access is restricted. Visit its page to ask." in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("kind", [Encoder, Embedder])
+def test_a_folder_without_its_vocabulary_is_refused(tiny, kind):
+    Path(shutil.copytree(tiny["encoder"], "model"), "tokenizer.json").unlink()
+    with pytest.raises(UserError, match="Could not load the model 'model'"):
+        kind(find_model("model"), CPU)

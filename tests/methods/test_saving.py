@@ -1,12 +1,16 @@
 import json
 import shutil
+from itertools import count
 from pathlib import Path
 
 import pytest
-from support import trivial
+from safetensors.torch import load, save_file
+from support import edit_json, edit_text, trivial
 
 import zsre_bench
-from zsre_bench import Example, UserError
+from zsre_bench import Encoder, Example, UserError
+from zsre_bench.methods import loading
+from zsre_bench.methods.discovery import discover
 
 ROWS = [
     {"text": "The Danube flows through Vienna.", "head": "Danube", "tail": "Vienna"},
@@ -46,12 +50,79 @@ def test_saving_never_overwrites(suite, write):
         zsre_bench.train("alignre", suite=suite, save="model")
 
 
+def zero(path):
+    save_file({name: 0 * weight for name, weight in load(path.read_bytes()).items()}, path)
+
+
+@pytest.mark.parametrize("role", ["encoder", "prototype_encoder"])
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("name", "harm"),
+    [
+        ("tokenizer.json", Path.unlink),
+        ("model.safetensors", zero),
+        ("config.json", lambda path: edit_json(path, lambda c: c.update(num_hidden_layers=3))),
+    ],
+)
+def test_a_damaged_file_is_refused_by_name(suite, version, role, name, harm):
+    if version == 1:
+        shutil.copytree(Path(__file__).with_name("saved_format_1"), "model")
+    else:
+        zsre_bench.train("alignre", suite=suite, save="model")
+    harm(Path("model", role, name))
+    with pytest.raises(UserError, match=name):
+        zsre_bench.load("model")
+
+
+def test_only_files_that_loading_reads_are_held_to_the_list(suite, write):
+    zsre_bench.train("ceda", suite=suite, save="model")
+    write("model/notes.txt", "mine")
+    zsre_bench.load("model")
+    write("model/encoder/added_tokens.json", "{}")
+    with pytest.raises(UserError, match=r"added_tokens\.json was added"):
+        zsre_bench.load("model")
+
+
+def test_a_saved_model_keeps_its_parts_when_the_methods_defaults_change(suite, monkeypatch):
+    expected = zsre_bench.train("alignre", suite=suite, save="model").predict(ROWS, RELATIONS)
+    method = loading.load(discover()["alignre"]).cls
+    monkeypatch.setattr(method, "parts", ("frozen_views", "label", "cosine"))
+    assert zsre_bench.train("alignre", suite=suite).predict(ROWS, RELATIONS) != expected
+    assert zsre_bench.load("model").predict(ROWS, RELATIONS) == expected
+
+
+@pytest.mark.parametrize(("owner", "step"), [(Encoder, "save"), (Path, "rename")])
+def test_an_interrupted_save_leaves_nothing_in_the_way(suite, monkeypatch, write, owner, step):
+    original, calls = getattr(owner, step), count()
+
+    def interrupted(*arguments):
+        original(*arguments)
+        if next(calls) == 0:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(owner, step, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        zsre_bench.train("alignre", suite=suite, save="model")
+    assert list(Path("model").iterdir()) == []
+    write("model/.saving/parts.safetensors", "as a kill would leave it")
+    zsre_bench.train("alignre", suite=suite, save="model")
+    assert len(zsre_bench.load("model").predict(ROWS, RELATIONS)) == 2
+
+
+def test_spans_that_cut_words_are_reported_from_python(suite, caplog):
+    row = json.loads((Path(__file__).parents[1] / "data/cases/utf16-offsets.jsonl").read_bytes())
+    zsre_bench.train("alignre", suite=suite).predict([row, *ROWS], RELATIONS)
+    assert "1 examples have a span that cuts a word" in caplog.text
+    Example.from_text(row["text"], (5, 14), "Telmar")
+    assert "An example has a span that cuts a word" in caplog.text
+
+
 def test_what_cannot_be_loaded_says_why(suite, write):
     trivial()
     zsre_bench.train("trivial", suite=suite, plugins="plugins", save="model")
     with pytest.raises(UserError, match="needs the plugin 'trivial'"):
         zsre_bench.load("model")
-    write("model/parts.safetensors", "cut")
+    edit_text("plugins/trivial.py", "torch.rand(2)", "torch.rand(3)")
     with pytest.raises(UserError, match="weights in model do not fit"):
         zsre_bench.load("model", plugins=["plugins"])
     write("model/model.json", json.dumps({"format_version": 3}))

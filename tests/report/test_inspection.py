@@ -29,11 +29,10 @@ def test_sample_errors_are_rows_of_their_gold_relation(cli, record, demo):
 
 
 def test_names_need_no_data_and_other_data_is_refused(cli, record):
-    Path("elsewhere").rename("moved")
     result = cli("inspect", "trivial")
     assert all(label in result.out for label in record.data.test_labels)
-    assert "No sample errors: 'elsewhere/mine' is not at hand" in result.out
-    path = Path("moved/mine/examples.jsonl")
+    assert "No sample errors: 'mine' is not at hand" in result.out
+    path = Path("elsewhere/mine/examples.jsonl")
     path.write_text("\n".join(path.read_text().splitlines()[::2]))
     assert "differs from the one" in cli("inspect", "trivial", "--data", path.parent).err
 

@@ -82,23 +82,14 @@ def test_datasets_that_share_a_name_are_both_kept(run, cli, write):
     def shown():
         return {row["dataset"]: row["f1"] for row in board(cli)}
 
-    [first] = run("one", datasets=write("a/data.jsonl", json_lines(DEMO[:320])))
-    [second] = run("one", datasets=write("b/data.jsonl", json_lines(DEMO[320:])))
-    expected = {"a/data.jsonl": first.scores.f1, "b/data.jsonl": second.scores.f1}
-    assert shown() == expected
-    assert "--datasets b/data.jsonl" in Path("results/own-b_data_jsonl.md").read_text()
-    assert "Sample errors" in cli("inspect", "one", "--dataset", "a/data.jsonl").out
+    files = [write(f"{name}/data.jsonl", json_lines(DEMO[n::2])) for n, name in enumerate("ab")]
+    [first], [second] = (run("one", datasets=file) for file in files)
+    a, b = (f"data.jsonl {re.search('#....', cli('data', file).out)[0]}" for file in files)
+    assert shown() == {a: first.scores.f1, b: second.scores.f1}
+    assert "Sample errors" in cli("inspect", "one", "--dataset", a, "--data", files[0]).out
 
-    [edited] = run("one", datasets=write("b/data.jsonl", json_lines(DEMO[400:])))
-    assert shown() == expected | {"b/data.jsonl": edited.scores.f1}
-
-
-def test_absolute_paths_are_told_apart_and_not_shown(run, cli, write, tmp_path):
-    files = [write(tmp_path / f"{n}/data.jsonl", json_lines(DEMO[n::2])) for n in (0, 1)]
-    run("one", datasets=files)
-    names = {row["dataset"] for row in board(cli)}
-    assert len(names) == 2
-    assert all(re.fullmatch(r"data\.jsonl #\w{4}", name) for name in names)
+    [edited] = run("one", datasets=write(files[1], json_lines(DEMO[400:])))
+    assert shown() == {a: first.scores.f1, b: edited.scores.f1}
 
 
 def test_copies_of_one_dataset_share_a_board(run, cli, write):

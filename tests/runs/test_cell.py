@@ -231,6 +231,14 @@ def test_force_trains_again_and_keeps_only_the_tracks_of_the_same_model(cli, sui
     assert zsre_bench.run("trivial", **common) == [other]
 
 
+def test_a_relative_path_keeps_only_its_last_part(suite, tiny):
+    shutil.copytree(tiny["encoder"], "clients/acme/best")
+    zsre_bench.run("ceda", m=5, suite=suite, settings={"models.encoder": "clients/acme/best"})
+    [path] = record_files()
+    assert "acme" not in path.name + path.read_text() + Path("results/tiny-demo.md").read_text()
+    assert "models.encoder=best" in path.read_text()
+
+
 def test_paths_that_end_alike_get_rows_of_their_own():
     first, second = (row_name("ceda", {"models.encoder": f"/{run}/best"}) for run in "ab")
     assert first != second

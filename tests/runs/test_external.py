@@ -7,7 +7,7 @@ from support import edit_text, json_lines, record_files, trivial
 
 import zsre_bench
 from zsre_bench.data.datasets import load_dataset
-from zsre_bench.data.example_formats import read_entries
+from zsre_bench.data.entries import read_entries
 from zsre_bench.data.splits import make_split
 
 

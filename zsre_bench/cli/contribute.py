@@ -72,6 +72,7 @@ def export(
     suite: Annotated[str, Option(help="The suite, which decides the rows.")] = "small",
     dataset: options.Dataset = None,
     relations: options.Relations = None,
+    none: options.NoneClass = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Write a cell's train, dev and unlabelled test files, for a method in another codebase."""
@@ -79,7 +80,7 @@ def export(
     from zsre_bench.runs.suites import load_suite
 
     dataset = dataset or load_suite(suite).dataset
-    ticket = Ticket(suite=suite, dataset=dataset, relations=relations, m=m, split=split)
+    ticket = Ticket(suite=suite, dataset=dataset, relations=relations, none=none, m=m, split=split)
     task = export_cell(ticket, to, data_dir)
     console.out.print(
         f"Wrote {len(task.train)} train, {len(task.dev)} dev and {len(task.test)} test rows to "

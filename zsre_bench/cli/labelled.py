@@ -8,7 +8,8 @@ from typing import Any
 
 from zsre_bench.cli.console import data_output
 from zsre_bench.data.example_formats import Entry
-from zsre_bench.data.files import field_name, guard_cell
+from zsre_bench.data.files import field_name
+from zsre_bench.data.tables import guard_cell
 from zsre_bench.errors import UserError
 from zsre_bench.methods.predictor import Prediction
 
@@ -39,7 +40,7 @@ def labelled(entry: Entry, prediction: Prediction, *, top: bool) -> Fields:
 def write_json_lines(rows: Iterator[Fields]) -> None:
     output = data_output()
     for row in rows:
-        output.write(json.dumps(row, ensure_ascii=False) + "\n")
+        output.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
     output.flush()
 
 
@@ -62,4 +63,6 @@ def write_csv(rows: Iterator[Fields]) -> None:
 def _cell(value: object) -> str:
     if value is None:
         return ""
-    return guard_cell(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int | float | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return guard_cell(str(value))  # text, or a date from Parquet

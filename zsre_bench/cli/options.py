@@ -32,6 +32,15 @@ Dataset = Annotated[
 Relations = Annotated[
     Path | None, Option(help="YAML, JSON or CSV: the relations' names and descriptions.")
 ]
+NoneClass = Annotated[
+    str | None,
+    Option(
+        "--none",
+        metavar="NAME",
+        help="The data's class for no relation, which is no candidate; '' if there is none.",
+        show_default="no_relation, Other, NA, P0 and the like",
+    ),
+]
 Out = Annotated[Path, Option(help="The folder of records and leaderboards.")]
 Methods = Annotated[list[str] | None, Option(help="Such as alignre, ceda+mean or ceda-simcse.")]
 Ablations = Annotated[list[str] | None, Option(help="Ablations, by name or file.")]

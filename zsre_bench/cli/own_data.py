@@ -13,6 +13,7 @@ from zsre_bench.cli import console, options
 def data(
     dataset: Annotated[str, Argument(help="A dataset's name, file or folder.")],
     relations: options.Relations = None,
+    none: options.NoneClass = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Check a dataset, and show its relations, counts, lengths and splits."""
@@ -20,12 +21,18 @@ def data(
     from zsre_bench.data.overview import Overview
     from zsre_bench.data.splits import STANDARD_M, make_split
     from zsre_bench.errors import UserError
+    from zsre_bench.report.origins import mark_of
 
-    loaded = load_dataset(dataset, data_dir, relations)
+    loaded = load_dataset(dataset, data_dir, relations, none)
     overview = Overview.of(loaded)
     lengths = overview.lengths
+    total = len(loaded) + sum(loaded.unrelated.values())
+    console.out.print(f"{loaded.name}: {total:,} rows, {len(loaded.relations)} relations")
+    for name, count in loaded.unrelated.items():
+        console.out.print(f"Rows with no relation ({name}), which no split uses: {count:,}")
+    if loaded.origin:
+        console.out.print(f"Its mark among datasets of this name: {mark_of(loaded.origin)}")
     console.out.print(
-        f"{loaded.name}: {len(loaded):,} rows, {len(loaded.relations)} relations\n"
         f"Words a sentence: {lengths[0]} to {lengths[-1]}, median {lengths[len(lengths) // 2]}\n"
         f"Sentences shared between relations: {overview.shared_sentences:,}\n"
         f"Rows that repeat another: {overview.repeated_rows:,}"
@@ -60,6 +67,7 @@ def train(
     save: Annotated[Path, Option(help="A new folder for the model.")],
     dataset: options.Dataset = None,
     relations: options.Relations = None,
+    none: options.NoneClass = None,
     suite: options.Suite = None,
     settings: options.Set = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="The training seed.")] = 0,
@@ -78,6 +86,7 @@ def train(
             save=save,
             dataset=dataset,
             relations=relations,
+            none=none,
             suite=suite,
             settings=options.parse_settings(settings),
             seed=seed,
@@ -96,6 +105,7 @@ def predict(
     relations: Annotated[
         Path | None, Option(help="The candidates.", show_default="the relations named in FILE")
     ] = None,
+    none: options.NoneClass = None,
     top_k: Annotated[int, Option(min=1, help="Also list so many best candidates.")] = 1,
     threshold: Annotated[float | None, Option(help="Below this score, relation is null.")] = None,
     format: Annotated[Literal["jsonl", "csv"], Option(help="What to print.")] = "jsonl",
@@ -105,10 +115,10 @@ def predict(
 ) -> None:
     """Label sentences with a saved model, streaming to standard output in input order."""
     from zsre_bench.cli.labelled import labelled, write_csv, write_json_lines
-    from zsre_bench.data.example_formats import read_entries
+    from zsre_bench.data.entries import read_entries
     from zsre_bench.data.relation_formats import as_relations, relations_named_in
 
-    candidates = as_relations(relations) if relations else relations_named_in(file)
+    candidates = as_relations(relations) if relations else relations_named_in(file, none)
 
     from zsre_bench.methods.saving import load
 

@@ -134,13 +134,14 @@ def inspect(
     confusions = cell.confusions(errors)
     printing.print_inspection(cell, confusions)
 
-    source = str(data.absolute()) if data else cell.record.dataset
-    if not data and (asked := cell.record.invocation):
-        source = asked.dataset
+    asked = cell.record.invocation
+    source = str(data.absolute()) if data else asked.dataset if asked else cell.record.dataset
     try:
         if not (data or is_at_hand(source, data_dir)):
             raise UserError(f"'{source}' is not at hand; give --data-dir or --data.")
-        examples = cell.examples(load_dataset(source, data_dir, relations), confusions)
+        examples = cell.examples(
+            load_dataset(source, data_dir, relations, asked.none if asked else None), confusions
+        )
         printing.print_errors(cell, confusions, examples)
     except UserError as error:
         if data:

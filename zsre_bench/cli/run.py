@@ -31,6 +31,7 @@ def run(
         list[str] | None, Option(help="Harder tests: generalized, rejection, transfer.")
     ] = None,
     relations: options.Relations = None,
+    none: options.NoneClass = None,
     suite: options.Suite = None,
     settings: options.Set = None,
     tuning: options.Tuning = False,
@@ -61,6 +62,7 @@ def run(
         datasets=datasets or (),
         tracks=tracks or (),
         relations=relations,
+        none=none,
         suite=suite,
         settings=options.parse_settings(settings),
         tuning=tuning,

@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 
 from zsre_bench.config import Model, read_yaml
+from zsre_bench.data.brat import annotation_files
 from zsre_bench.data.download import RemoteFile
 from zsre_bench.errors import UserError
 from zsre_bench.locations import BENCHMARKS, bundled_names
 
 DEMO = BENCHMARKS / "demo"
 _CARDS = BENCHMARKS / "datasets"
-_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".txt")
+_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".yaml", ".yml", ".txt", ".xlsx", ".parquet")
 
 
 class StandardSplit(Model):
@@ -38,13 +39,19 @@ def local_folders(data_dir: Path | None) -> dict[str, Path]:
     if data_dir is not None and not data_dir.is_dir():
         raise UserError(f"The data directory {data_dir} does not exist. Check --data-dir.")
     folders = [DEMO, *(sorted(data_dir.iterdir()) if data_dir else ())]
-    return {folder.name: folder for folder in folders if find_file(folder, "examples")}
+    return {folder.name: folder for folder in folders if find_examples(folder)}
+
+
+def find_examples(folder: Path) -> Path | None:
+    """A dataset folder's file of examples, or the folder itself if it holds brat's files."""
+    is_brat = folder.is_dir() and os.access(folder, os.R_OK) and annotation_files(folder)
+    return find_file(folder, "examples") or (folder if is_brat else None)
 
 
 def find_file(folder: Path, stem: str) -> Path | None:
-    """The one file of that name, in whichever format."""
-    names = [f"{stem}{suffix}{packing}" for suffix in _SUFFIXES for packing in ("", ".gz")]
-    found = [name for name in names if os.path.isfile(folder / name)]  # noqa: PTH113
+    """The one file of that name, in whichever format and letter case."""
+    names = {f"{stem}{suffix}{packing}" for suffix in _SUFFIXES for packing in ("", ".gz")}
+    found = sorted(file.name for file in folder.glob("*") if file.name.lower() in names)
     if len(found) > 1:
         raise UserError(f"{folder} holds both {' and '.join(found)}. Keep one.")
     return folder / found[0] if found else None

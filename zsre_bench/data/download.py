@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from http.client import HTTPException
+from http.client import HTTPException, IncompleteRead
 from pathlib import Path
+from urllib.error import HTTPError, URLError
 from urllib.request import urlopen
 
 from zsre_bench.atomic import replacing
@@ -12,7 +13,9 @@ from zsre_bench.errors import UserError
 from zsre_bench.locations import cache_dir
 
 _HOST = "https://raw.githubusercontent.com"
-_TIMEOUT_SECONDS = 5
+_TIMEOUT_SECONDS = 60
+_ATTEMPTS = 5
+_LONGEST_WAIT = 60
 _WAYS_ON = (
     "Try again, point --data-dir at a folder that holds the dataset, "
     "or use --suite demo, which needs no dataset download."
@@ -43,8 +46,7 @@ def fetch(file: RemoteFile) -> Path:
     if path.is_file() and blob_id(path.read_bytes()) == file.blob:
         return path
     try:
-        with urlopen(file.url, timeout=_TIMEOUT_SECONDS) as response:
-            content = response.read()
+        content = _get(file.url)
     except (OSError, HTTPException, ValueError) as error:
         raise UserError(f"Could not download {file.url}: {error}. {_WAYS_ON}") from error
     if blob_id(content) != file.blob:
@@ -52,6 +54,38 @@ def fetch(file: RemoteFile) -> Path:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
     return path
+
+
+def _get(url: str) -> bytes:
+    from tenacity import Retrying, retry_if_exception, stop_after_attempt
+
+    def once() -> bytes:
+        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+            content: bytes = response.read()
+        return content
+
+    retrying = Retrying(
+        retry=retry_if_exception(_may_pass),
+        stop=stop_after_attempt(_ATTEMPTS),
+        wait=lambda state: _pause(
+            state.outcome and state.outcome.exception(), state.attempt_number
+        ),
+        reraise=True,
+    )
+    return retrying(once)
+
+
+def _may_pass(error: BaseException) -> bool:
+    """A busy server or a broken transfer. A missing file or no network is told at once."""
+    if isinstance(error, HTTPError):
+        return error.code in (408, 429, 500, 502, 503, 504)
+    cause = error.reason if isinstance(error, URLError) else error
+    return isinstance(cause, TimeoutError | ConnectionResetError | IncompleteRead)
+
+
+def _pause(error: object, attempt: int) -> float:
+    asked = error.headers.get("Retry-After", "") if isinstance(error, HTTPError) else ""
+    return float(min(int(asked) if asked.isdecimal() else 2 ** (attempt - 1), _LONGEST_WAIT))
 
 
 def blob_id(content: bytes) -> str:

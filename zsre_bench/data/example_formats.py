@@ -1,19 +1,34 @@
-"""Every format of examples in circulation, turned into `Example` at the border."""
+"""The formats in which one record is one example."""
 
 import json
-import logging
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
-from zsre_bench.data.examples import Example, Span
-from zsre_bench.data.files import MAX_CHARACTERS, blaming, field_name, read_file
-from zsre_bench.data.mentions import Characters, inside_word
-from zsre_bench.errors import UserError
+from zsre_bench.data import semeval
+from zsre_bench.data.examples import Example, Span, at_characters
+from zsre_bench.data.files import field_name, listing
+from zsre_bench.data.mentions import (
+    Characters,
+    check_named,
+    check_text,
+    cuts_a_word,
+    is_spelt,
+    locate_pair,
+)
 
+FORMATS = (
+    "Also read are the formats of FewRel, OpenNRE, TACRED, RelationPrompt, Wiki-ZSL, SemEval, "
+    "CoNLL04, DocRED, SciERC, GLiREL, NYT, Label Studio, Prodigy, doccano and brat: "
+    "see docs/data.md"
+)
 _NEEDED = "text, head and tail"
+_SYNONYMS = {"sentence": "text", "subject": "head", "object": "tail", "label": "relation"}
+_PAIR_FIELDS = {"head_start", "h", "subj_start", "edgeset"}
+
+Fields = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,86 +36,77 @@ class Entry:
     """An example as a file gave it. `label` is its relation's name, where `relation` is an id."""
 
     place: str
-    fields: Mapping[str, Any]
+    fields: Fields
     example: Example
     relation: str | None
     label: str | None = None
+    description: str = ""
     cuts_a_word: bool = False
 
 
-def read_entries(path: Path, *, check_names: bool = True) -> Iterator[Entry]:
-    further_edges = cut_words = 0
-    for place, record in _records(path):
-        with blaming(place):
-            entry = make_entry(place, record, check_names=check_names)
-            further_edges += max(len(record.get("edgeSet", ())) - 1, 0)
-        cut_words += entry.cuts_a_word
-        yield entry
-    if cut_words:
-        note = (
-            "%s: %d rows have a span that cuts a word. Spans count characters and exclude the end."
-        )
-        logging.getLogger(__name__).warning(note, path, cut_words)
-    if further_edges:
-        note = "%s: took each record's first edge, as the benchmark does, and left out %d others."
-        logging.getLogger(__name__).warning(note, path, further_edges)
+@lru_cache(maxsize=256)
+def plain_name(name: str) -> str:
+    """Such as `head_start` for "Subject start"."""
+    first, *rest = field_name(name).rsplit("_", 1)
+    is_position = rest in (["start"], ["end"], ["offset"])
+    return "_".join([_SYNONYMS.get(first, first) if is_position or not rest else first, *rest])
 
 
-def make_entry(place: str, record: Any, *, check_names: bool = True) -> Entry:
+def plain_fields(record: Any) -> Fields:
+    """By their names in lower case. A synonym also stands for a field that is not there."""
     if not isinstance(record, Mapping):
         raise TypeError(f"a record must be an object with {_NEEDED}, not {type(record).__name__}")
     fields = {field_name(name): value for name, value in record.items()}
-    relation, label, cuts_a_word = fields.get("relation"), None, False
+    for name, value in record.items():
+        if isinstance(value, str | int) or field_name(name) != "label":
+            fields.setdefault(plain_name(name), value)
+    return fields
+
+
+def has_one_pair(fields: Fields) -> bool:
+    return fields.keys() >= {"head", "tail"} or not _PAIR_FIELDS.isdisjoint(fields)
+
+
+def make_entry(
+    place: str, record: Any, fields: Fields | None = None, *, check_names: bool = True
+) -> Entry:
+    """`fields` are the record's `plain_fields`, if the caller has them."""
+    fields = fields or plain_fields(record)
+    relation, label, description, is_cut = _name(fields.get("relation")), None, "", False
+    head, text = fields.get("head"), fields.get("text")
     if "edgeset" in fields:  # ZS-BERT's Wiki format
         if not fields["edgeset"]:
             raise ValueError("the record has no edge, so it has no entities")
         edge = fields["edgeset"][0]
         example = Example(_words(fields), _covering(edge["left"]), _covering(edge["right"]))
-        relation = edge.get("kbID")
+        relation = _name(edge.get("kbID"))
     elif "subj_start" in fields:  # TACRED, whose ends are included
-        head, tail = (
-            _covering([fields[f"{e}_start"], fields[f"{e}_end"]]) for e in ("subj", "obj")
-        )
-        example = Example(_words(fields), head, tail)
+        spans = (_covering([fields[f"{e}_start"], fields[f"{e}_end"]]) for e in ("subj", "obj"))
+        example = Example(_words(fields), *spans)
     elif "h" in fields and fields.keys() & {"token", "tokens"}:
         example = _from_named_spans(_words(fields), fields["h"], fields["t"], check_names)
-    elif fields.keys() >= {"tokens", "head", "label"}:  # RelationPrompt
-        example = Example(_words(fields), _covering(fields["head"]), _covering(fields["tail"]))
-        label = fields.get("label")
-        relation = fields.get("label_id") or label
+    elif isinstance(head, Mapping) and "indices" in head:  # FewRel, as Hugging Face has it
+        pair = ([e.get("text"), None, e["indices"]] for e in (head, fields["tail"]))
+        example = _from_named_spans(_words(fields), next(pair), next(pair), check_names)
+        label, description = [*(fields.get("names") or [None]), ""][:2]
+        label = None if label == relation else label  # so that its underscores read as spaces
+    elif isinstance(head, list) and fields.keys() >= {"tokens", "label"}:  # RelationPrompt
+        example = Example(_words(fields), _covering(head), _covering(fields["tail"]))
+        label = fields["label"]
+        relation = _name(fields.get("label_id") or label)
+    elif not head and isinstance(text, str) and "<e1>" in text and "head_start" not in fields:
+        check_text(text)
+        text, first, second, relation = semeval.untagged(text, relation)
+        example = at_characters(text, *locate_pair(text, first, second))
     else:
-        example, cuts_a_word = _from_text(fields)
+        example, is_cut = _from_text(fields, record)
+    return Entry(place, record, example, relation, label, description or "", is_cut)
+
+
+def _name(relation: object) -> str | None:
     if not isinstance(relation, str | int | None):
         raise TypeError("'relation' must be one name")
-    name = "" if relation is None else str(relation).strip()
-    return Entry(place, record, example, name or None, label, cuts_a_word)
-
-
-def _records(path: Path) -> Iterator[tuple[str, Any]]:
-    def is_header(names: Collection[str]) -> bool:
-        return {"text", "head", "tail"} <= {name.removesuffix("_start") for name in names}
-
-    for place, value, alone in read_file(path, is_header, f"the columns {_NEEDED}"):
-        if isinstance(value, dict) and "triplets" in value:
-            if not _is_list_of_objects(value["triplets"]) or not value["triplets"]:
-                raise UserError(f"{place}: the record has no triplet, so it has no entities.")
-            yield from ((place, triplet) for triplet in value["triplets"])
-        elif alone and all(map(_is_list_of_objects, value.values())):  # FewRel's own format
-            for key, records in value.items():
-                for number, record in enumerate(records, 1):
-                    where = f"{path}, '{key}' record {number}"
-                    if len(value) == 1 and not isinstance(record.get("h"), list):
-                        yield where, record  # a wrapper, such as {"data": [...]}
-                    elif record.setdefault("relation", key) == key:
-                        yield where, record
-                    else:
-                        raise UserError(f"{where}: it has another relation. Give one list of rows.")
-        else:
-            yield place, value
-
-
-def _is_list_of_objects(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return None if relation is None else str(relation).strip() or None
 
 
 def _from_named_spans(words: tuple[str, ...], head: Any, tail: Any, check_names: bool) -> Example:
@@ -111,7 +117,7 @@ def _from_named_spans(words: tuple[str, ...], head: Any, tail: Any, check_names:
     ]
     example = Example(words, named[0][1], named[1][1])
     for name, span in named if check_names else ():
-        if name and _squeezed(str(name)) != _squeezed(held := example.text(span)):
+        if name and not is_spelt(name, held := example.text(span)):
             raise ValueError(
                 f"the entity is named {name!r}, but the words {list(span)} are {held[:80]!r}. "
                 "Positions count words from 0, not characters, and exclude the end"
@@ -119,52 +125,56 @@ def _from_named_spans(words: tuple[str, ...], head: Any, tail: Any, check_names:
     return example
 
 
-def _from_text(fields: Mapping[str, Any]) -> tuple[Example, bool]:
-    if not isinstance(text := fields.get("text"), str) or not text.strip():
-        raise ValueError(f"a row needs {_NEEDED}, and this one has no text")
-    _check_text(text)
-    head, tail = (_entity(text, fields, name) for name in ("head", "tail"))
-    ends = [end for entity in (head, tail) if isinstance(entity, tuple) for end in entity]
-    return Example.from_text(text, head, tail), any(inside_word(text, end) for end in ends)
+def _from_text(fields: Fields, record: Fields) -> tuple[Example, bool]:
+    text = fields.get("text")
+    if not isinstance(text, str) or not text.strip():
+        raise _lacking("text", record)
+    check_text(text)
+    head, tail = (_entity(text, fields, name, record) for name in ("head", "tail"))
+    return at_characters(text, *locate_pair(text, head, tail)), cuts_a_word(text, head, tail)
 
 
-def _entity(text: str, fields: Mapping[str, Any], name: str) -> str | Characters:
+def _entity(text: str, fields: Fields, name: str, record: Fields) -> str | Characters:
     entity = fields.get(name, fields.get(name[0]))  # OpenNRE's `h` and `t` also go with `text`
     if isinstance(entity, str) and entity.startswith('{"') and entity not in text:
         entity = json.loads(entity)  # an object in a CSV cell
-    if fields.get(f"{name}_start") not in (None, ""):
-        entity = {"name": entity, **{end: fields[f"{name}_{end}"] for end in ("start", "end")}}
+    start, end = (fields.get(f"{name}_{edge}") for edge in ("start", "end"))
+    start = fields.get(f"{name}_offset") if start in (None, "") else start
+    if start not in (None, "") and not isinstance(entity, Mapping):
+        if end in (None, "") and entity in (None, ""):
+            raise ValueError(f"the {name} has a start, but neither its end nor its string")
+        end = _position(start) + len(str(entity).strip()) if end in (None, "") else end
+        entity = {"name": entity, "start": start, "end": end}
     if entity is None or entity == "":
-        raise ValueError(
-            f"a row needs {_NEEDED}, and this one has no {name}. zsre-bench does not find "
-            'entities: give each as its string, or as {"start", "end"} in characters'
-        )
+        raise _lacking(name, record)
     if isinstance(entity, str | int):
         return str(entity)
     if not isinstance(entity, Mapping):
         raise TypeError(f'the {name} must be its string, or {{"start", "end"}} in characters')
-    start, end = map(_position, entity.get("pos") or (entity["start"], entity["end"]))
-    said = entity.get("name") or entity.get("text")
-    if said and _squeezed(str(said)) != _squeezed(text[start:end]):
-        raise ValueError(
-            f"the {name} is named {said!r}, but the characters {start} to {end} are "
-            f"{text[start:end][:80]!r}. They count from 0 and exclude the end"
-        )
-    return start, end
+    first, last = map(_position, entity.get("pos") or (entity["start"], entity["end"]))
+    check_named(text, (first, last), entity.get("name") or entity.get("text"), name)
+    return first, last
 
 
-def _words(fields: Mapping[str, Any]) -> tuple[str, ...]:
+def _lacking(name: str, record: Fields) -> ValueError:
+    fault = f"a row needs {_NEEDED}, and this one has no {name}"
+    if name in map(plain_name, record):
+        return ValueError(fault)
+    advice = (
+        'zsre-bench does not find entities: give each as its string, or as {"start", "end"} in '
+        "characters. "
+    )
+    return ValueError(
+        f"{fault}. Its fields are: {listing(record)}. {advice * (name != 'text')}{FORMATS}"
+    )
+
+
+def _words(fields: Fields) -> tuple[str, ...]:
     words = fields["token" if "token" in fields else "tokens"]
     if not isinstance(words, list) or set(map(type, words)) - {str}:
         raise TypeError("the tokens must be a list of strings")
-    _check_text(" ".join(words))
+    check_text(" ".join(words))
     return tuple(words)
-
-
-def _check_text(text: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"the text is longer than {MAX_CHARACTERS:,} characters")
-    text.encode()  # JSON can spell half of a surrogate pair, which no tokeniser takes
 
 
 def _covering(positions: Sequence[Any]) -> Span:
@@ -185,7 +195,3 @@ def _position(value: Any) -> int:
     if not re.fullmatch(r"\s*\d+(\.0*)?\s*", str(value)):
         raise ValueError(f"the position {value!r} is not a whole number")
     return int(float(value))
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.casefold().split())

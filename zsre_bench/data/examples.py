@@ -1,12 +1,21 @@
 """The types that every reader produces and every method consumes."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from math import inf
 from typing import NamedTuple
 
-from zsre_bench.data.mentions import Characters, cut_into_words, is_blank, locate
+from zsre_bench.data.mentions import (
+    CUT_WORDS,
+    Characters,
+    cut_into_words,
+    cuts_a_word,
+    is_blank,
+    locate,
+    locate_pair,
+)
 from zsre_bench.hashing import digest
 
 
@@ -36,17 +45,28 @@ class Example:
                 raise ValueError(f"the {name} {text!r} has no visible character")
 
     @classmethod
-    def from_text(cls, text: str, head: str | Characters, tail: str | Characters) -> "Example":
-        """Each entity is its string, whose first mention counts, or (start, end) in characters."""
-        entities = [locate(text, head), locate(text, tail)]
-        if any(is_blank(text[start:end]) for start, end in entities):
-            raise ValueError("an entity has no visible character")
-        words, spans = cut_into_words(text, *entities)
-        return cls(tuple(words), Span(*spans[0]), Span(*spans[1]))
+    def from_text(
+        cls, text: str, head: str | Characters, tail: str | Characters, *, apart: bool = True
+    ) -> "Example":
+        """Each entity is its string, or (start, end) in characters.
+
+        A string stands for its first mention or, with `apart`, its first outside the other entity.
+        """
+        spans = locate_pair(text, head, tail) if apart else (locate(text, head), locate(text, tail))
+        if cuts_a_word(text, head, tail):
+            logging.getLogger(__name__).warning("An example has %s", CUT_WORDS)
+        return at_characters(text, *spans)
 
     def text(self, span: Span | None = None) -> str:
         """The words of a span, or of the whole sentence, joined by spaces."""
         return " ".join(self.words if span is None else self.words[span.start : span.end])
+
+
+def at_characters(text: str, head: Characters, tail: Characters) -> Example:
+    if any(is_blank(text[start:end]) for start, end in (head, tail)):
+        raise ValueError("an entity has no visible character")
+    words, spans = cut_into_words(text, head, tail)
+    return Example(tuple(words), Span(*spans[0]), Span(*spans[1]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,22 +3,29 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from zsre_bench.data.example_formats import read_entries
+from zsre_bench.config import parse_yaml
+from zsre_bench.data.containers import read_file
+from zsre_bench.data.entries import SPLIT_NAMES, read_entries
+from zsre_bench.data.example_formats import Entry
 from zsre_bench.data.examples import EntityTypes, Relation
-from zsre_bench.data.files import STDIN, blaming, field_name, open_text, read_file
+from zsre_bench.data.files import STDIN, blaming, field_name, listing, open_text, suffix_of
+from zsre_bench.data.none_class import is_none, report_none
+from zsre_bench.data.tables import Columns
 from zsre_bench.errors import UserError
 
 MAX_RELATIONS = 10_000
 _IDS = ("id", "relation")
 _LABELS = ("label", "label_name", "name")
 _FIELDS = {*_IDS, *_LABELS, "description", "aliases", "head_types", "tail_types"}
+_WRAPPERS = {"relations", "relation_types", "labels", "names", "classes", "types", "candidates"}
+_NUMBERED = re.compile(r"P?\d+")
 _NOTHING = ("No description defined", "null", "~")  # FewRel's placeholder, and YAML's
 
 _Item = tuple[str, str | None, Any]  # its place, its key in a mapping, and its value
@@ -33,9 +40,10 @@ def as_relations(source: RelationsLike) -> list[Relation]:
     else:
         place, items = "The relations", _items("The relations", source)
     relations = []
+    unread: set[str] = set()
     for where, key, value in items:
         with blaming(where):
-            relations.append(_relation(key, value))
+            relations.append(_relation(key, value, unread))
         if len(relations) > MAX_RELATIONS:
             raise UserError(f"{place}: more than {MAX_RELATIONS:,} relations.")
     if not relations:
@@ -43,6 +51,11 @@ def as_relations(source: RelationsLike) -> list[Relation]:
     for name, count in Counter(relation.id for relation in relations).items():
         if count > 1:
             raise UserError(f"{place}: {count} relations have the id '{name}'. Keep one.")
+    if unread:
+        note = (
+            "%s: these fields are not used: %s. Read are id, name, description, aliases and types."
+        )
+        logging.getLogger(__name__).warning(note, place, listing(sorted(unread)))
     warn_if_nameless(relations)
     if twice := [name for name, n in Counter(r.label for r in relations).items() if n > 1]:
         note = "%s: several relations have the label %s, so they are hard to tell apart."
@@ -50,18 +63,22 @@ def as_relations(source: RelationsLike) -> list[Relation]:
     return relations
 
 
-def relations_named_in(examples: Path) -> list[Relation]:
+def relations_named_in(examples: Path, none: str | None = None) -> list[Relation]:
     """The relations that a file of labelled examples mentions; none if it is empty."""
     if (examples.exists() and not examples.is_file()) or examples == STDIN:
         raise UserError("Input that can be read only once needs its candidates in --relations.")
-    labels = {entry.relation: entry.label for entry in read_entries(examples)}
-    if list(labels) == [None]:
+    entries = {entry.relation: entry for entry in read_entries(examples)}
+    report_none(str(examples), list(filter(None, entries)), none)
+    relations = [
+        named_by(entry) for name, entry in entries.items() if name and not is_none(name, none)
+    ]
+    if entries and not relations:
         raise UserError(f"{examples} names no relations. Give the candidates with --relations.")
-    return [named(name, label) for name, label in labels.items() if name]
+    return relations
 
 
 def warn_if_nameless(relations: Iterable[Relation]) -> None:
-    if all(re.fullmatch(r"P?\d+", r.label) and not r.description for r in relations):
+    if all(_NUMBERED.fullmatch(r.label) and not r.description for r in relations):
         note = "The relations have ids but no names to match. Name them with --relations."
         logging.getLogger(__name__).warning(note)
 
@@ -71,10 +88,18 @@ def named(name: str, label: str | None = None) -> Relation:
     return Relation(name, label or name.replace("_", " ").strip() or name)
 
 
+def named_by(entry: Entry) -> Relation:
+    """All that a labelled row says of its relation."""
+    description = "" if entry.description in _NOTHING else entry.description
+    return replace(named(entry.relation or "", entry.label), description=description)
+
+
 def with_entity_types(relations: Iterable[Relation], path: Path) -> list[Relation]:
     """Add what a file in RE-Matching's format says of each."""
     types = {}
-    for place, entry, _ in read_file(path, lambda _: False, "RE-Matching's JSON in its place"):
+    for place, entry, _ in read_file(
+        path, Columns(lambda _: False, "RE-Matching's JSON in its place")
+    ):
         with blaming(place):
             words = entry["description"]
             description = words if isinstance(words, str) else " ".join(words)
@@ -88,15 +113,15 @@ def with_entity_types(relations: Iterable[Relation], path: Path) -> list[Relatio
 
 
 def _read(path: Path) -> Iterator[_Item]:
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if suffix_of(path) in (".yaml", ".yml"):
         yield from _items(str(path), _read_yaml(path))
-    elif path.suffix.lower() == ".txt":
+    elif suffix_of(path) == ".txt":
         with blaming(str(path)), open_text(path) as file:
             yield from _items(str(path), [line for line in file if line.strip()])
     else:
         needed = "a column `name`, `label` or `id` (a bare list of names goes in a .txt file)"
         for place, value, alone in read_file(
-            path, lambda names: bool({*_IDS, *_LABELS} & set(names)), needed
+            path, Columns(lambda names: bool({*_IDS, *_LABELS} & set(names)), needed, _FIELDS)
         ):
             if alone and not (value.keys() <= _FIELDS and value.keys() & {*_IDS, *_LABELS}):
                 yield from _items(str(path), value)
@@ -106,17 +131,10 @@ def _read(path: Path) -> Iterator[_Item]:
 
 def _read_yaml(path: Path) -> Any:
     with blaming(str(path)), open_text(path) as file:
-        content = _parse_yaml(file.read())
+        content = parse_yaml(file.read(), _TextLoader)
     if not isinstance(content, list | dict | None):
         raise UserError(f"{path}: expected a list of names (each after '- '), or a mapping.")
     return content or []
-
-
-def _parse_yaml(text: str) -> Any:
-    try:
-        return yaml.load(text, _TextLoader)
-    except yaml.YAMLError as error:
-        raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from error
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -132,43 +150,57 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def _items(place: str, content: Any) -> Iterator[_Item]:
-    is_wrapped = isinstance(content, Mapping) and list(content) == ["relations"]
-    if is_wrapped and isinstance(content["relations"], list | Mapping):
-        content = content["relations"]
+    if isinstance(content, Mapping) and all(
+        isinstance(v, list | Mapping) for v in content.values()
+    ):
+        keys = [field_name(str(key)) for key in content]
+        if keys and set(keys) <= SPLIT_NAMES and all(isinstance(v, list) for v in content.values()):
+            raise UserError(
+                f"{place}: its keys ({listing(content)}) name splits, and not relations. "
+                "Give one list of the relations."
+            )
+        if len(keys) == 1 and keys[0] in _WRAPPERS:
+            [content] = content.values()
     if isinstance(content, Mapping):
         return ((f"{place}, '{key}'", key, value) for key, value in content.items())
     return ((f"{place}, entry {n}", None, value) for n, value in enumerate(content, 1))
 
 
-def _relation(key: str | None, value: Any) -> Relation:
+def _relation(key: str | None, value: Any, unread: set[str]) -> Relation:
+    """Adds to `unread` the fields that hold something and are of no use."""
     if isinstance(value, Relation):
         return replace(value, aliases=tuple(value.aliases))
     if isinstance(value, Mapping):
         fields = {field_name(name): item for name, item in value.items()}
         if key is None and len(value) == 1 and not fields.keys() & {*_IDS, *_LABELS}:
-            return _relation(*next(iter(value.items())))  # YAML's `- name: description`
-        if "description" not in fields and (unread := sorted(fields.keys() - _FIELDS)):
-            note = "Relations have no `description`, and these fields are not read: %s."
-            logging.getLogger(__name__).warning(note, ", ".join(unread))
+            return _relation(*next(iter(value.items())), unread)  # YAML's `- name: description`
+        unread.update(name for name in fields.keys() - _FIELDS if fields[name])
         if key is not None or "id" in fields:
             fields = {
                 name: item for name, item in fields.items() if name == "id" or item not in _NOTHING
             }
     elif isinstance(value, list | tuple):
-        if not 1 <= len(value) <= 2:
-            raise ValueError("a list stands for [name, description]")
+        if not 1 <= len(value) <= 2 or _is_group(key, value):
+            raise ValueError(
+                "a list here stands for one relation's [name, description]. If these are several "
+                "relations, list them under `relations:`; if one, give `label:` and `description:`"
+            )
         fields = dict(zip(("label", "description"), value, strict=False))
     else:
         is_number = key is not None and str(value).isdigit()  # as in OpenNRE's rel2id.json
         fields = {"name" if key is None else "description": None if is_number else value}
 
-    names = [_text(key), *(_text(fields.get(field)) for field in (*_IDS, "name", *_LABELS))]
-    if not any(names):
+    given = {
+        field: text for field in (*_IDS, "name", *_LABELS) if (text := _text(fields.get(field)))
+    }
+    if not (identifier := _text(key) or next(iter(given.values()), "")):
         raise ValueError("a relation needs a name")
-    label = next(filter(None, [*(_text(fields.get(field)) for field in _LABELS), *names]))
+    labels = [given[field] for field in (*_LABELS, "relation") if field in given] + [identifier]
+    label = min(labels, key=lambda text: bool(_NUMBERED.fullmatch(text)))  # a name before a number
+    unread.update(field for field, text in given.items() if text not in (identifier, label))
     description = _text(fields.get("description"))
     relation = Relation(
-        id=next(filter(None, names)),
+        id=identifier,
         label=named(label).label,
         description="" if description in _NOTHING else description,
         aliases=_list(fields.get("aliases") or ()),
@@ -178,11 +210,18 @@ def _relation(key: str | None, value: Any) -> Relation:
     return replace(relation, entity_types=types)
 
 
+def _is_group(key: str | None, value: Sequence[Any]) -> bool:
+    """Whether `people: [spouse, child]` may list two names, and not describe one."""
+    is_heading = key is not None and not re.search(r"\d", str(key))
+    is_name = len(value) == 2 and re.fullmatch(r"[\w/-]+", str(value[1]), re.ASCII)
+    return is_heading and (bool(is_name) or field_name(str(key)) in _WRAPPERS | SPLIT_NAMES)
+
+
 def _list(value: Any) -> tuple[str, ...]:
     if value in _NOTHING:
         return ()
     if isinstance(value, str) and re.fullmatch(r"\[.*\]", value.strip()):  # as pandas writes a list
-        value = _parse_yaml(value)
+        value = parse_yaml(value, _TextLoader)
     elif isinstance(value, str):  # a spreadsheet's cell
         value = re.split("[;|\n]" if re.search("[;|\n]", value) else ",", value)
     return tuple(filter(None, map(_text, value)))

@@ -52,7 +52,8 @@ class ModelFiles:
 
         with self.loading():
             model = auto_class.from_pretrained(self.path, trust_remote_code=False, **_SAFELY)
-            return model, AutoTokenizer.from_pretrained(self.path, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(self.path, trust_remote_code=False)
+            return model, _with_vocabulary(tokenizer)
 
     def load_sentence_transformer(self, device: str) -> Any:
         from sentence_transformers import SentenceTransformer
@@ -60,9 +61,11 @@ class ModelFiles:
         if any(self.path.glob("*/pytorch_model.bin")):
             raise UserError(f"The model '{self.name}' has a module with pickled weights.")
         with self.loading():
-            return SentenceTransformer(
+            model = SentenceTransformer(
                 str(self.path), device=device, trust_remote_code=False, model_kwargs=dict(_SAFELY)
-            ).eval()
+            )
+            _with_vocabulary(model.tokenizer)
+            return model.eval()
 
     @contextmanager
     def loading(self) -> Iterator[None]:
@@ -73,7 +76,7 @@ class ModelFiles:
         try:
             with quietly():
                 yield
-        except (OSError, ValueError, SafetensorError) as error:
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise UserError(f"Could not load the model '{self.name}': {_gist(error)}") from error
 
 
@@ -102,7 +105,7 @@ def find_model(name: str, *, weights: bool = True) -> ModelFiles:
     if name.startswith(ENDPOINT_PREFIX):
         return _endpoint(name)
     if (folder := Path(name).expanduser()).is_dir():
-        files = ModelFiles(folder.resolve().name, _folder_hash(folder), folder.resolve())
+        files = ModelFiles(folder.resolve().name, digest(file_hashes(folder)), folder.resolve())
     else:
         snapshot = _download(name, _FILES if weights else ["config.json"])
         files = ModelFiles(name.partition("@")[0], snapshot.name, snapshot)
@@ -129,6 +132,7 @@ def _model_files(folder: Path) -> list[Path]:
 
 def _download(name: str, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     repository, _, revision = name.partition("@")
@@ -137,19 +141,32 @@ def _download(name: str, patterns: list[str]) -> Path:
         with disable_progress_bars():
             return Path(snapshot_download(repository, revision=revision or None, **wanted))
     except Exception as error:  # the hub's errors and its HTTP client's share no base class
+        # A refusal's later lines say why, such as that the model is gated, and where to ask.
+        cause = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
         raise UserError(
             f"The model '{name}' is not a folder, is not cached, and could not be downloaded "
-            f"from the Hugging Face hub: {_gist(error.__cause__ or error)}"
+            f"from the Hugging Face hub: {' '.join(str(cause).split())}"
         ) from error
 
 
-def _folder_hash(folder: Path) -> str:
+def file_hashes(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file that a model may be loaded from, by its path in the folder."""
     hashes = {}
-    for path in _model_files(folder):
+    for path in sorted(_model_files(folder)):
         with path.open("rb") as file:
             name = path.relative_to(folder).as_posix()
             hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digest(hashes)
+    return hashes
+
+
+def _with_vocabulary(tokenizer: Any) -> Any:
+    """Without its files, transformers builds a tokeniser for which every word is unknown."""
+    if (
+        hasattr(tokenizer, "all_special_ids")
+        and len(tokenizer) <= len(tokenizer.all_special_ids) + 1
+    ):
+        raise ValueError("its vocabulary, such as tokenizer.json, is missing")
+    return tokenizer
 
 
 def _gist(error: BaseException) -> str:

@@ -10,7 +10,6 @@ from functools import cache
 from types import ModuleType
 from typing import Any, get_type_hints
 
-import yaml
 from pydantic import (
     ConfigDict,
     JsonValue,
@@ -20,7 +19,7 @@ from pydantic import (
     ValidationError,
 )
 
-from zsre_bench.config import explain, read_yaml
+from zsre_bench.config import explain, parse_yaml, read_yaml
 from zsre_bench.engine.backbone import Backbone
 from zsre_bench.errors import UserError, first_line, unknown
 from zsre_bench.locations import PLUGINS
@@ -44,9 +43,9 @@ class Option:
             try:
                 typed = self.adapter.validate_python(value)
             except ValidationError:
-                typed = self.adapter.validate_python(yaml.safe_load(str(value)))
-        except (ValidationError, yaml.YAMLError) as error:
-            cause = explain(error) if isinstance(error, ValidationError) else "It is not YAML"
+                typed = self.adapter.validate_python(parse_yaml(str(value)))
+        except ValueError as error:
+            cause = explain(error) if isinstance(error, ValidationError) else f"As YAML: {error}"
             raise UserError(f"Option {self.name} cannot be {value!r}. {cause}.") from error
         canonical: JsonValue = self.adapter.dump_python(typed, mode="json")
         return canonical

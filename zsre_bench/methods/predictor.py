@@ -11,6 +11,7 @@ from typing import Any
 from zsre_bench.data.example_formats import make_entry
 from zsre_bench.data.examples import Example, Relation
 from zsre_bench.data.files import blaming
+from zsre_bench.data.mentions import CUT_WORDS
 from zsre_bench.data.relation_formats import RelationsLike, as_relations
 from zsre_bench.errors import UserError
 from zsre_bench.methods.stack import CHUNK, Stack
@@ -78,7 +79,7 @@ class Predictor:
         with self._turn:
             score = self._scorer(tuple(candidates))
         shortened = 0
-        rows = (_as_example(number, example) for number, example in enumerate(examples, 1))
+        rows = _as_examples(examples)
         while chunk := list(islice(rows, CHUNK)):
             with self._turn:
                 self._stack.take_shortened()
@@ -102,8 +103,13 @@ class Predictor:
         return list(relations)
 
 
-def _as_example(number: int, example: ExampleLike) -> Example:
-    if isinstance(example, Example):
-        return example
-    with blaming(place := f"Example {number}"):
-        return make_entry(place, example).example
+def _as_examples(examples: Iterable[ExampleLike]) -> Iterator[Example]:
+    cut = 0
+    for number, example in enumerate(examples, 1):
+        if not isinstance(example, Example):
+            with blaming(place := f"Example {number}"):
+                entry = make_entry(place, example)
+            example, cut = entry.example, cut + entry.cuts_a_word
+        yield example
+    if cut:
+        logging.getLogger(__name__).warning("%d examples have %s", cut, CUT_WORDS)

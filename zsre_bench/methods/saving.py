@@ -2,13 +2,15 @@
 
 import logging
 import re
+import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
@@ -18,10 +20,11 @@ from zsre_bench.config import Model, explain, has_other_format
 from zsre_bench.data.examples import Relation
 from zsre_bench.engine.checkpoint import save_tensors, weights_of
 from zsre_bench.engine.device import pick_device
-from zsre_bench.engine.hub import ENDPOINT_PREFIX, LOADING, ModelFiles, find_model
+from zsre_bench.engine.hub import ENDPOINT_PREFIX, LOADING, ModelFiles, file_hashes, find_model
 from zsre_bench.errors import UserError
 from zsre_bench.locations import PLUGINS
 from zsre_bench.methods.discovery import Plugin, discover
+from zsre_bench.methods.integrity import check_hashes, check_unlisted
 from zsre_bench.methods.loading import load as blueprint_of
 from zsre_bench.methods.predictor import Predictor
 from zsre_bench.methods.recipe import Recipe, compose
@@ -29,11 +32,12 @@ from zsre_bench.methods.stack import Stack
 from zsre_bench.records.schema import ModelUsed, PartUsed
 
 _MANIFEST = "model.json"
+_DRAFT = ".saving"
 _WEIGHTS = "parts.safetensors"
 
 
 class Manifest(Model):
-    """Each of `models` lies in a subfolder named for its role."""
+    """Each of `models` lies in a subfolder named for its role. `files` has each file's hash."""
 
     format_version: Literal[1, 2] = 2
     method: str
@@ -41,33 +45,34 @@ class Manifest(Model):
     models: dict[str, ModelUsed]
     seen: tuple[Relation, ...]
     seed: int
+    files: dict[str, str] = Field(default_factory=dict)
 
 
 def claim_folder(folder: Path) -> None:
     """Make sure, before any training, that the folder is empty and can be written."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or {*folder.iterdir()} - {folder / _DRAFT}):
         raise UserError(f"{folder} is not an empty folder. Choose another, or remove it first.")
     folder.mkdir(parents=True, exist_ok=True)
     TemporaryFile(dir=folder).close()
 
 
 def save(stack: Stack, folder: Path) -> None:
-    """The manifest is written last, so a folder that has one is whole."""
+    """Whole or not at all: it is written aside, and then moved in, with the manifest last."""
     claim_folder(folder)
-    manifest = Manifest(
-        method=stack.recipe.name,
-        parts=tuple(part.describe() for part in stack.recipe.parts),
-        models={role: backbone.files.describe() for role, backbone in stack.backbones.items()},
-        seen=stack.context.seen,
-        seed=stack.context.seed,
-    )
-    save_tensors(_own_weights(stack), folder / _WEIGHTS)
+    shutil.rmtree(draft := folder / _DRAFT, ignore_errors=True)  # of a save that was killed
+    names = []
     try:
-        for role, backbone in stack.backbones.items():
-            backbone.save(folder / role)
-    except SafetensorError as error:
-        raise OSError(f"Could not write to {folder}: {error}") from error
-    write_text(folder / _MANIFEST, manifest.model_dump_json(indent=1))
+        _write(stack, draft)
+        names = sorted((path.name for path in draft.iterdir()), key=_MANIFEST.__eq__)
+        for name in names:
+            (draft / name).rename(folder / name)
+    except BaseException:
+        for name in names:
+            with suppress(FileNotFoundError):
+                (folder / name).rename(draft / name)
+        raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def load(
@@ -99,6 +104,12 @@ def load_stack(folder: Path, device: str, precision: str, plugins: Sequence[Path
         else ModelFiles(model.name, model.revision, folder.resolve() / role)
         for role, model in manifest.models.items()
     }
+    if manifest.format_version > 1:
+        check_hashes(folder, manifest.files, models)
+    for role in (
+        role for role, files in models.items() if not (manifest.files or files.is_endpoint)
+    ):
+        check_unlisted(folder / role)
     here = pick_device(device, precision)
     with LOADING, here.keeping_random_state():
         stack = Stack(recipe, models, here, seen=manifest.seen, seed=manifest.seed)
@@ -110,6 +121,24 @@ def load_stack(folder: Path, device: str, precision: str, plugins: Sequence[Path
     except (OSError, SafetensorError, RuntimeError) as error:
         raise UserError(f"The weights in {folder} do not fit its method: {error}") from error
     return stack
+
+
+def _write(stack: Stack, folder: Path) -> None:
+    save_tensors(_own_weights(stack), folder / _WEIGHTS)
+    try:
+        for role, backbone in stack.backbones.items():
+            backbone.save(folder / role)
+    except SafetensorError as error:
+        raise OSError(f"Could not write to {folder.parent}: {error}") from error
+    manifest = Manifest(
+        method=stack.recipe.name,
+        parts=tuple(part.describe() for part in stack.recipe.parts),
+        models={role: backbone.files.describe() for role, backbone in stack.backbones.items()},
+        seen=stack.context.seen,
+        seed=stack.context.seed,
+        files=file_hashes(folder),
+    )
+    write_text(folder / _MANIFEST, manifest.model_dump_json(indent=1))
 
 
 def _has_changed(plugin: Plugin, saved: PartUsed) -> bool:

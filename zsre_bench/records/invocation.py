@@ -15,6 +15,7 @@ class Invocation(Model):
     suite: str
     dataset: str
     relations: str | None = None
+    none: str | None = None
     precision: str
     tuning: bool = False
     settings: dict[str, str] = Field(default_factory=dict)
@@ -27,6 +28,7 @@ class Invocation(Model):
         words += ["--splits", ",".join(map(str, splits)), "--seeds", ",".join(map(str, seeds))]
         words += ["--precision", self.precision] + ["--tuning"] * self.tuning
         words += ["--relations", self.relations] if self.relations else []
+        words += [] if self.none is None else ["--none", self.none]
         words += ["--tracks", ",".join(tracks)] if tracks else []
         for setting, value in self.settings.items():
             words += ["--set", f"{setting}={value}"]

@@ -1,8 +1,9 @@
 """How a leaderboard row is named."""
 
 import json
+import os
 from collections.abc import Mapping
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from pydantic import JsonValue
 
@@ -26,19 +27,18 @@ def setting_text(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
-def public_path(path: str) -> str:
-    """A path as it was given if it stays within the working folder, and else its last part."""
-    place = PurePath(path)
-    is_inside = not (place.is_absolute() or ".." in place.parts or path.startswith("~"))
-    return place.as_posix() if is_inside and place.parts else Path(path).resolve().name
-
-
 def without_paths(value: JsonValue) -> JsonValue:
-    """Records get published, so an absolute path keeps only its last part."""
+    """Records get published, so a path keeps only its last part."""
     if isinstance(value, list):
         return [without_paths(item) for item in value]
     if isinstance(value, dict):
         return {name: without_paths(item) for name, item in value.items()}
-    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith("~/")):
+    if isinstance(value, str) and _is_path(value):
         return Path(value).name or value
     return value
+
+
+def _is_path(text: str) -> bool:
+    """A relative path looks like a hub model's name, so it must also exist."""
+    is_relative = len(Path(text).parts) > 1 and os.path.exists(text)  # noqa: PTH110
+    return is_relative or Path(text).is_absolute() or text.startswith("~/")

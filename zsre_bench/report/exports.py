@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
-from zsre_bench.data.files import guard_cell
+from zsre_bench.data.tables import guard_cell
 from zsre_bench.report import formatting as show
 from zsre_bench.report.rows import FIGURES, Row
 from zsre_bench.report.tables import Table, by_board, leads, lines, main_tables

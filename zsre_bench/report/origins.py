@@ -1,6 +1,5 @@
 """Telling apart datasets that have one name, such as `a/data.jsonl` and `b/data.jsonl`."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from zsre_bench.records.schema import Record
@@ -8,18 +7,20 @@ from zsre_bench.report.grouping import grouped
 
 
 def with_distinct_names(records: Iterable[Record]) -> Iterator[Record]:
-    """Where several datasets share a name, their records get longer ones."""
+    """Where several datasets share a name, their records get a mark after it."""
     for named in grouped(records, lambda record: (record.suite, record.dataset)).values():
         datasets = _datasets(named)
-        if len(datasets) == 1:
-            yield from named
-            continue
-        samples = [max(own, key=lambda record: (record.created, record.key)) for own in datasets]
-        paths = [r.invocation.dataset if r.invocation else r.dataset for r in samples]
-        count = Counter(paths)
-        for own, sample, path in zip(datasets, samples, paths, strict=True):
-            mark = f" #{sample.data.origin[:4]}" if count[path] > 1 and sample.data.origin else ""
-            yield from (record.model_copy(update={"dataset": path + mark}) for record in own)
+        for own in datasets:
+            origins = {record.data.origin for record in own}
+            if len(datasets) == 1 or None in origins:
+                yield from own
+            else:
+                name = f"{own[0].dataset} {mark_of(min(filter(None, origins)))}"
+                yield from (record.model_copy(update={"dataset": name}) for record in own)
+
+
+def mark_of(origin: str) -> str:
+    return f"#{origin[:4]}"
 
 
 def _datasets(records: Sequence[Record]) -> list[list[Record]]:

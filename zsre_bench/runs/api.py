@@ -33,6 +33,7 @@ def run(
     datasets: Place | Sequence[Place] = (),
     tracks: str | Sequence[str] = (),
     relations: Place | None = None,
+    none: str | None = None,
     suite: Place | None = None,
     settings: Mapping[str, object] | None = None,
     tuning: bool = False,
@@ -55,6 +56,7 @@ def run(
         datasets=list(map(_source, _many(datasets))),
         tracks=_many(tracks),
         relations=_path(relations),
+        none=none,
         suite=str(suite) if suite else None,
         settings=settings or {},
         tuning=tuning,
@@ -76,6 +78,7 @@ def train(
     save: Place | None = None,
     dataset: Place | None = None,
     relations: Place | None = None,
+    none: str | None = None,
     suite: Place | None = None,
     settings: Mapping[str, object] | None = None,
     seed: int = 0,
@@ -92,7 +95,9 @@ def train(
     here = pick_device(device, precision)
     budget = choose_suite(str(suite) if suite else None, here)
     entrant = enter_alone(method, budget, settings or {}, list(map(Path, _many(plugins))))
-    data = load_dataset(_source(dataset or budget.dataset), _data_dir(data_dir), _path(relations))
+    data = load_dataset(
+        _source(dataset or budget.dataset), _data_dir(data_dir), _path(relations), none
+    )
     if len(data.relations) < 2:
         raise UserError(f"'{data.name}' has one relation, and training needs two or more.")
     everything = Split("seeded", 0, seen=tuple(data.relations), dev=(), test=())
@@ -121,7 +126,7 @@ def _many(value: T | Sequence[T]) -> Sequence[T]:
 
 def _source(dataset: Place) -> str:
     """A `Path` is never taken for a dataset's name."""
-    return os.path.join(os.curdir, dataset) if isinstance(dataset, Path) else dataset  # noqa: PTH118
+    return str(dataset.absolute()) if isinstance(dataset, Path) else dataset
 
 
 def _path(place: Place | None) -> Path | None:

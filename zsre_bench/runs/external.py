@@ -11,10 +11,12 @@ import yaml
 
 from zsre_bench.atomic import write_text
 from zsre_bench.config import Model, read_yaml
+from zsre_bench.data.containers import read_file
 from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.examples import Subset
-from zsre_bench.data.files import blaming, field_name, read_file
+from zsre_bench.data.files import blaming, field_name
 from zsre_bench.data.splits import make_split
+from zsre_bench.data.tables import Columns
 from zsre_bench.data.tasks import Task, blind_order, make_task
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.hashing import digest
@@ -34,13 +36,14 @@ class Ticket(Model):
     suite: str
     dataset: str
     relations: Path | None = None
+    none: str | None = None
     m: int
     split: int
     data_hash: str = ""
 
     def task(self, data_dir: Path | None) -> tuple[Suite, Task]:
         suite = load_suite(self.suite)
-        dataset = load_dataset(self.dataset, data_dir, self.relations)
+        dataset = load_dataset(self.dataset, data_dir, self.relations, self.none)
         split = make_split(dataset, self.m, self.split)
         return suite, make_task(dataset, split, suite.train_rows, suite.test_rows)
 
@@ -120,8 +123,8 @@ def _rows(subset: Subset, ids: Sequence[str], *, labelled: bool) -> Iterator[dic
 def _read_predictions(path: Path, task: Task) -> list[int]:
     position = {relation.id: number for number, relation in enumerate(task.test.relations)}
     predicted: dict[str, int | None] = dict.fromkeys(_ids(task.test, "test"))
-    needed = "the columns id and relation"
-    for place, value, _ in read_file(path, lambda names: {"id", "relation"} <= set(names), needed):
+    columns = Columns(lambda names: {"id", "relation"} <= set(names), "the columns id and relation")
+    for place, value, _ in read_file(path, columns):
         with blaming(place):
             fields = {field_name(name): str(text).strip() for name, text in dict(value).items()}
             name, relation = fields["id"], fields["relation"]

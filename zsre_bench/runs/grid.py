@@ -16,7 +16,7 @@ from zsre_bench.engine.hub import ModelFiles, find_model
 from zsre_bench.errors import UserError, unknown
 from zsre_bench.methods.discovery import BrokenPluginError, discover
 from zsre_bench.records.invocation import Invocation
-from zsre_bench.records.naming import public_path, setting_text
+from zsre_bench.records.naming import setting_text
 from zsre_bench.report.ablations import Variant
 from zsre_bench.runs.cell import Cell
 from zsre_bench.runs.entrants import Entrant, enter
@@ -41,6 +41,7 @@ class Request:
     datasets: Sequence[str] = ()
     tracks: Sequence[str] = ()
     relations: Path | None = None
+    none: str | None = None
     suite: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     tuning: bool = False
@@ -72,10 +73,10 @@ def plan(request: Request, device: Device, *, dry: bool = False) -> Grid:
         (
             entrant,
             entrant.prepare(task),
-            _invocation(request, suite, source, entrant, device.precision),
+            _invocation(request, suite, task, entrant, device.precision),
             {name: entrant.prepare_exam(name, exam) for name, exam in exams.items()},
         )
-        for source, splits in _tasks(request, suite)
+        for splits in _tasks(request, suite)
         for entrant in entrants
         for task, exams in splits
     ]
@@ -137,38 +138,37 @@ def _refuse_idle(settings: Settings, entrants: Sequence[Entrant]) -> None:
 
 
 def _invocation(
-    request: Request, suite: Suite, source: str, entrant: Entrant, precision: str
+    request: Request, suite: Suite, task: Task, entrant: Entrant, precision: str
 ) -> Invocation:
     return Invocation(
         method=entrant.recipe.name,
         suite=suite.name + ("" if suite.name in suite_names() else ".yaml"),
-        dataset=public_path(source),
-        relations=public_path(str(request.relations)) if request.relations else None,
+        dataset=task.dataset,
+        relations=request.relations.name if request.relations else None,
+        none=request.none,
         precision=precision,
         tuning=request.tuning,
         settings={name: setting_text(value) for name, value in entrant.changes.items()},
     )
 
 
-def _tasks(request: Request, suite: Suite) -> list[tuple[str, list[Assignment]]]:
+def _tasks(request: Request, suite: Suite) -> list[list[Assignment]]:
     """For each dataset and m, the tasks of all splits, each with its tracks' exams."""
     if not all(0 <= number < 2**32 for number in (*request.splits, *request.seeds, *suite.seeds)):
         raise UserError("Splits and seeds are numbers from 0 to 2³² − 1.")
     names = track_names(request.tracks)
-    datasets = {
-        source: load_dataset(source, request.data_dir, request.relations)
-        for source in request.datasets or [suite.dataset]
-    }
+    sources = dict.fromkeys(request.datasets or [suite.dataset])
+    datasets = [load_dataset(s, request.data_dir, request.relations, request.none) for s in sources]
     load = cache(partial(load_dataset, data_dir=request.data_dir))
     tasks = []
-    for (source, dataset), m in product(datasets.items(), request.m):
+    for dataset, m in product(datasets, request.m):
         numbers = request.splits or range(suite.splits)
         splits = [make_split(dataset, m, number, tuning=request.tuning) for number in numbers]
         if (dev := len(splits[0].dev)) < DEV_RELATIONS:
             note = "At m=%d, '%s' has room for %d dev relations in place of %d."
             _log.warning(note, m, dataset.name, dev, DEV_RELATIONS)
         own = [make_task(dataset, split, suite.train_rows, suite.test_rows) for split in splits]
-        tasks.append((source, [a for t in own for a in _assign(names, Sources(t, dataset, load))]))
+        tasks.append([a for t in own for a in _assign(names, Sources(t, dataset, load))])
     return tasks
 
 

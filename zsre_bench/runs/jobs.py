@@ -70,6 +70,8 @@ class Job:
         cell, stack = self.cell, None
         checkpoint = self.store.work / cell.key / "state.safetensors"
         record = earlier = self.store.find(cell.key)
+        if self.force:
+            checkpoint.unlink(missing_ok=True)
         if record is None or self.force:
             record, stack = steps.first_run(cell, device, use, checkpoint, progress)
             record = self.save(_replacing(earlier, record) if earlier else record)

@@ -29,10 +29,11 @@ def time_in_turns(
     session: Session, rounds: int, starting: Callable[[Heat], None] = lambda heat: None
 ) -> list[Record]:
     """The records with their new timings. A heat's models are in memory together."""
+    planned = heats(session)
     session.save_reused()
     stamp, records = {"in_turns": True, "taken": datetime.now(UTC)}, []
     try:
-        for heat in heats(session):
+        for heat in planned:
             starting(heat)
             for (cell, record), timing in zip(heat, _time(heat, session, rounds), strict=True):
                 with (job := Job(cell, session.store)).locked():

@@ -9,6 +9,7 @@ from statistics import fmean
 import yaml
 from pydantic import JsonValue
 
+from zsre_bench.config import parse_yaml
 from zsre_bench.errors import UserError
 from zsre_bench.records.naming import row_name
 from zsre_bench.records.schema import Record
@@ -25,8 +26,8 @@ def parse_grid(texts: Mapping[str, str]) -> dict[str, list[JsonValue]]:
     grid = {}
     for option, text in texts.items():
         try:
-            grid[option] = yaml.load(f"[{text}]", yaml.BaseLoader)  # each option parses its own
-        except yaml.YAMLError as error:
+            grid[option] = parse_yaml(f"[{text}]", yaml.BaseLoader)  # each option parses its own
+        except ValueError as error:
             raise UserError(f"--grid {option} needs values with commas between them.") from error
         if not grid[option]:
             raise UserError(f"--grid {option} has no values.")

@@ -41,6 +41,7 @@ def request_for(record: Record) -> Request:
         datasets=[asked.dataset],
         tracks=[name for name, result in record.tracks.items() if result.figures],
         relations=Path(asked.relations) if asked.relations else None,
+        none=asked.none,
         suite=asked.suite,
         settings=asked.settings,
         tuning=asked.tuning,
