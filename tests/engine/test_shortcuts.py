@@ -1,16 +1,20 @@
 """Library upgrades, acted out by changing what the engine's fast paths rest on."""
 
+from pathlib import Path
+
 import pytest
 import torch
+import transformers
 from support import batch_of
 from torch.testing import assert_close
 from transformers import AutoModel
 from transformers.models.bert import modeling_bert as bert
 from transformers.models.gpt2 import modeling_gpt2 as gpt2
 
-from zsre_bench import Encoder, Generator, UserError
+from zsre_bench import Classifier, Encoder, Generator, UserError
 from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.hub import find_model
+from zsre_bench.engine.random_models import Shape, random_tokenizer, save_random
 
 CPU = pick_device("cpu", "fp32")
 HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX")
@@ -65,6 +69,18 @@ def test_an_upgrade_leads_to_the_stock_path(tiny, demo, monkeypatch, caplog, upg
     [found] = Encoder(files, CPU).read_texts(texts, "cls")
     assert_close(found.first(), expected, atol=1e-4, rtol=0)
     assert lost in caplog.text if lost else "Running slower" not in caplog.text
+
+
+@pytest.mark.parametrize(("name", "segments"), [("Bert", 2), ("Roberta", 1), ("XLMRoberta", 1)])
+@pytest.mark.parametrize("kind", [Encoder, Classifier])
+def test_todays_libraries_allow_packing(texts, caplog, name, segments, kind):
+    config = getattr(transformers, f"{name}Config")(
+        **Shape().model_dump(), type_vocab_size=segments
+    )
+    model = getattr(transformers, f"{name}ForSequenceClassification")
+    folder = save_random(Path("model"), model, config, random_tokenizer(texts, 1000))
+    assert "packed" in kind(find_model(str(folder)), CPU).model.config._attn_implementation
+    assert "Running slower" not in caplog.text
 
 
 def test_a_language_model_whose_head_is_bypassed_gives_a_clear_error(tiny, monkeypatch):

@@ -24,7 +24,8 @@ def prepare(model: Any) -> None:
     if model.config.model_type not in _FIRST_POSITION or hasattr(model, "generate"):
         return
     stock = model.config._attn_implementation
-    inputs = [Tokens(list(range(5, 5 + length)), 3, {}, False) for length in (9, 8, 4)]
+    first_segment = 3 if _has_segments(model) else 9
+    inputs = [Tokens(list(range(5, 5 + size)), first_segment, {}, False) for size in (9, 8, 4)]
     [part], _ = lay_out(inputs, Limits(padding=2, tokens=64, multiple=32))
     grid, read = torch.as_tensor(part.grid), torch.as_tensor(part.grid[3].nonzero()[0])
 
@@ -59,15 +60,18 @@ def _is_packed(model: Any) -> bool:
     return bool(model.config._attn_implementation == _PACKED_ATTENTION)
 
 
+def _has_segments(model: Any) -> bool:
+    return getattr(model.config, "type_vocab_size", 0) > 1
+
+
 def _padded_outputs(model: Any, grid: Tensor, groups: list[Group]) -> Iterator[Any]:
     """Run group after group through the model as it is, which suits any architecture."""
-    has_segments = getattr(model.config, "type_vocab_size", 0) > 1
     for group, part in zip(groups, _split(grid.T, groups), strict=False):
         ids, _, segments, real = part.T.reshape(4, -1, group.length)
         yield model(
             input_ids=ids.masked_fill(real == 0, model.config.pad_token_id or 0),
             attention_mask=real,
-            **({"token_type_ids": segments} if has_segments else {}),
+            **({"token_type_ids": segments} if _has_segments(model) else {}),
         )
 
 
