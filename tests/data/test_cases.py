@@ -43,6 +43,12 @@ def test_each_format_gives_its_triple(name, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("name", [name for name in ONE_TRIPLE.split() if ".json" in name])
+def test_positions_may_be_floats_as_a_data_frame_writes_them(write, name):
+    content = json.loads((CASES / name).read_text(), parse_int=float)
+    assert marked(write(name, json.dumps(content))) == marked(CASES / name)
+
+
 @pytest.mark.parametrize(
     ("name", "rows"),
     [

@@ -91,6 +91,15 @@ def test_a_quote_that_takes_in_rows_is_refused_where_the_quoting_is_unclear(writ
         list(read_entries(write("t.tsv", "\n".join(["\t".join(HEADER), *rows]))))
 
 
+@pytest.mark.parametrize("delimiter", ",;")
+def test_with_commas_too_a_quote_takes_in_no_rows_but_prose_may_span_lines(write, delimiter):
+    text = (Path(__file__).with_name("cases") / "unquoted.tsv").read_text()
+    with pytest.raises(UserError, match="Check its quoting"):
+        list(read_entries(write("t.csv", text.replace("\t", delimiter))))
+    prose = 'text,head,tail,relation\n"Ada, Bo, Cy, and\nDi met",Ada,Di,met\n'
+    assert len(list(read_entries(write("t.csv", prose.replace(",", delimiter))))) == 1
+
+
 def test_real_fewrel_as_unquoted_tsv(write, fewrel):
     examples = [row.example for rows in fewrel.rows.values() for row in rows[:100]]
     rows = [[" ".join(e.text(span).split()) for span in (None, e.head, e.tail)] for e in examples]

@@ -21,7 +21,7 @@ def data(
     from zsre_bench.data.overview import Overview
     from zsre_bench.data.splits import STANDARD_M, make_split
     from zsre_bench.errors import UserError
-    from zsre_bench.report.origins import mark_of
+    from zsre_bench.hashing import mark_of
 
     loaded = load_dataset(dataset, data_dir, relations, none)
     overview = Overview.of(loaded)

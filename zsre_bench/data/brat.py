@@ -24,7 +24,8 @@ def annotation_files(path: Path) -> list[Path]:
 
 def read_document(path: Path) -> Document:
     """An entity in fragments stands for all that it covers, and an event for its trigger."""
-    source = path.with_suffix(".TXT" if path.suffix.isupper() else ".txt")
+    shouted = path.with_suffix(".TXT")
+    source = shouted if shouted.is_file() else path.with_suffix(".txt")
     with blaming(f"{source}, the text of {path.name}"), open_text(source) as file:
         text = file.read()
     with blaming(str(path)), open_text(path) as file:

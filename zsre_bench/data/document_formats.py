@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from zsre_bench.data.documents import Document, Entity, Tokenised, Triple
+from zsre_bench.data.files import as_position
 from zsre_bench.data.mentions import check_named, locate_pair
 
 Fields = Mapping[str, Any]
@@ -51,7 +52,10 @@ def _numbered(
 ) -> Document:
     known = dict(enumerate(entities))
     triples = [
-        Triple(by_id(known, r["head"]), r["type"], by_id(known, r["tail"])) for r in relations
+        Triple(
+            by_id(known, as_position(r["head"])), r["type"], by_id(known, as_position(r["tail"]))
+        )
+        for r in relations
     ]
     return words.document(entities, triples)
 
@@ -61,18 +65,20 @@ def _docred(fields: Fields) -> Document:
     words = Tokenised(*fields["sents"])
 
     def mention(given: Fields) -> tuple[int, Entity]:
-        start, end = (words.firsts[given["sent_id"]] + position for position in given["pos"])
-        return given["sent_id"], words.entity(start, end, given.get("type"))
+        sentence = as_position(given["sent_id"])
+        start, end = (words.firsts[sentence] + as_position(n) for n in given["pos"])
+        return sentence, words.entity(start, end, given.get("type"))
 
     mentions = {n: list(map(mention, vertex)) for n, vertex in enumerate(fields["vertexset"])}
 
     def nearest(label: Fields) -> Triple:
-        if not (mentions.get(label["h"]) and mentions.get(label["t"])):
+        heads, tails = (mentions.get(as_position(label[name])) for name in "ht")
+        if not (heads and tails):
             raise ValueError(
                 f"a label names the entities {label['h']} and {label['t']}, and one is not there"
             )
         (_, head), (_, tail) = min(
-            product(mentions[label["h"]], mentions[label["t"]]),
+            product(heads, tails),
             key=lambda pair: (
                 abs(pair[0][0] - pair[1][0]),
                 abs(pair[0][1].start - pair[1][1].start),
@@ -90,7 +96,7 @@ def _scierc(fields: Fields) -> Document:
     types = {(e[0], e[1]): e[2] for sentence in fields.get("ner") or () for e in sentence}
 
     def entity(start: int, last: int) -> Entity:
-        return words.entity(start, last + 1, types.get((start, last)))
+        return words.entity(start, as_position(last) + 1, types.get((start, last)))
 
     relations = (relation for sentence in fields["relations"] for relation in sentence)
     triples = [Triple(entity(*r[:2]), r[4], entity(*r[2:4])) for r in relations]
@@ -100,12 +106,12 @@ def _scierc(fields: Fields) -> Document:
 def _glirel(fields: Fields) -> Document:
     """Positions include the end."""
     words = Tokenised(fields["tokenized_text"])
-    entities = [words.entity(e[0], e[1] + 1, e[2]) for e in fields.get("ner") or ()]
+    entities = [words.entity(e[0], as_position(e[1]) + 1, e[2]) for e in fields.get("ner") or ()]
     types = {entity[:2]: entity.type for entity in entities}
 
     def entity(given: Fields) -> Entity:
         start, last = given["position"]
-        found = words.entity(start, last + 1, name=given.get("mention"))
+        found = words.entity(start, as_position(last) + 1, name=given.get("mention"))
         return found._replace(type=types.get(found[:2], given.get("type")))
 
     triples = [
@@ -128,7 +134,7 @@ def _triple_list(fields: Fields) -> Document:
 
 def _doccano(fields: Fields) -> Document:
     entities = {
-        e["id"]: Entity(e["start_offset"], e["end_offset"], e.get("label"))
+        e["id"]: Entity.at(e["start_offset"], e["end_offset"], e.get("label"))
         for e in fields["entities"]
     }
     triples = [
@@ -142,7 +148,7 @@ def _prodigy(fields: Fields) -> Document:
     """The relations of a task that was rejected or ignored do not hold."""
 
     def entity(span: Fields) -> Entity:
-        return Entity(span["start"], span["end"], span.get("label"))
+        return Entity.at(span["start"], span["end"], span.get("label"))
 
     relations = fields["relations"] if fields.get("answer", "accept") == "accept" else ()
     triples = [
@@ -165,7 +171,7 @@ def _label_studio(fields: Fields) -> Document:
         regions = {}
         for result in annotation["result"]:
             if "labels" in (value := result.get("value") or {}) and "start" in value:
-                regions[result["id"]] = Entity(
+                regions[result["id"]] = Entity.at(
                     value["start"], value["end"], next(iter(value["labels"]), None)
                 )
                 quoted = (value.get("text") or "").replace("\\n", " ")  # as it writes a line break

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from zsre_bench.data.files import as_position
 from zsre_bench.data.mentions import check_named, check_text, locate
 
 _CONTEXT = 2000  # characters on each side of a pair, which is more than an encoder reads
@@ -17,6 +18,10 @@ class Entity(NamedTuple):
     start: int
     end: int
     type: str | None = None
+
+    @classmethod
+    def at(cls, start: object, end: object, type: str | None) -> "Entity":
+        return cls(as_position(start), as_position(end), type)
 
 
 class Triple(NamedTuple):
@@ -67,8 +72,11 @@ class Tokenised:
         self.firsts = list(accumulate(map(len, sentences), initial=0))
         self._starts = list(accumulate((len(word) + 1 for word in words), initial=0))
 
-    def entity(self, start: int, end: int, type: str | None = None, name: object = None) -> Entity:
-        """From word positions, with `end` excluded."""
+    def entity(
+        self, first: object, past: object, type: str | None = None, name: object = None
+    ) -> Entity:
+        """From the position of its first word, and the one past its last."""
+        start, end = as_position(first), as_position(past)
         if not 0 <= start < end < len(self._starts):
             raise ValueError(f"the words {start} to {end} do not fit {len(self._starts) - 1} words")
         entity = Entity(self._starts[start], self._starts[end] - 1, type)

@@ -36,7 +36,8 @@ def read_entries(path: Path, *, check_names: bool = True) -> Iterator[Entry]:
     for place, record in _records(path):
         with blaming(place):
             for entry in _entries(place, record, counts, check_names):
-                counts["cut"] += entry.cuts_a_word
+                if entry.cuts_a_word:
+                    counts["cut"] += 1
                 yield entry
     for name, note in _NOTES.items():
         if counts[name]:
@@ -58,7 +59,8 @@ def _entries(place: str, record: Any, counts: Counter[str], check_names: bool) -
     if document:
         counts["empty"] += not document.triples
         return _rows(place, document, record)
-    counts["edges"] += max(len(fields.get("edgeset") or ()) - 1, 0)
+    if edges := fields.get("edgeset"):
+        counts["edges"] += len(edges) - 1
     return iter([make_entry(place, record, fields, check_names=check_names)])
 
 

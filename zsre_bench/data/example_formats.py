@@ -1,7 +1,6 @@
 """The formats in which one record is one example."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import Any
 
 from zsre_bench.data import semeval
 from zsre_bench.data.examples import Example, Span, at_characters
-from zsre_bench.data.files import field_name, listing
+from zsre_bench.data.files import as_position, field_name, listing
 from zsre_bench.data.mentions import (
     Characters,
     check_named,
@@ -56,11 +55,18 @@ def plain_fields(record: Any) -> Fields:
     """By their names in lower case. A synonym also stands for a field that is not there."""
     if not isinstance(record, Mapping):
         raise TypeError(f"a record must be an object with {_NEEDED}, not {type(record).__name__}")
+    if not (renamed := _renamed(tuple(record))):
+        return record
     fields = {field_name(name): value for name, value in record.items()}
-    for name, value in record.items():
-        if isinstance(value, str | int) or field_name(name) != "label":
-            fields.setdefault(plain_name(name), value)
+    for name in renamed:
+        if isinstance(record[name], str | int) or field_name(name) != "label":
+            fields.setdefault(plain_name(name), record[name])
     return fields
+
+
+@lru_cache(maxsize=16)
+def _renamed(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if plain_name(name) != name]
 
 
 def has_one_pair(fields: Fields) -> bool:
@@ -85,7 +91,7 @@ def make_entry(
         example = Example(_words(fields), *spans)
     elif "h" in fields and fields.keys() & {"token", "tokens"}:
         example = _from_named_spans(_words(fields), fields["h"], fields["t"], check_names)
-    elif isinstance(head, Mapping) and "indices" in head:  # FewRel, as Hugging Face has it
+    elif isinstance(head, dict) and "indices" in head:  # FewRel, as Hugging Face has it
         pair = ([e.get("text"), None, e["indices"]] for e in (head, fields["tail"]))
         example = _from_named_spans(_words(fields), next(pair), next(pair), check_names)
         label, description = [*(fields.get("names") or [None]), ""][:2]
@@ -104,7 +110,7 @@ def make_entry(
 
 
 def _name(relation: object) -> str | None:
-    if not isinstance(relation, str | int | None):
+    if not (relation is None or isinstance(relation, (str, int))):
         raise TypeError("'relation' must be one name")
     return None if relation is None else str(relation).strip() or None
 
@@ -143,7 +149,7 @@ def _entity(text: str, fields: Fields, name: str, record: Fields) -> str | Chara
     if start not in (None, "") and not isinstance(entity, Mapping):
         if end in (None, "") and entity in (None, ""):
             raise ValueError(f"the {name} has a start, but neither its end nor its string")
-        end = _position(start) + len(str(entity).strip()) if end in (None, "") else end
+        end = as_position(start) + len(str(entity).strip()) if end in (None, "") else end
         entity = {"name": entity, "start": start, "end": end}
     if entity is None or entity == "":
         raise _lacking(name, record)
@@ -151,7 +157,7 @@ def _entity(text: str, fields: Fields, name: str, record: Fields) -> str | Chara
         return str(entity)
     if not isinstance(entity, Mapping):
         raise TypeError(f'the {name} must be its string, or {{"start", "end"}} in characters')
-    first, last = map(_position, entity.get("pos") or (entity["start"], entity["end"]))
+    first, last = map(as_position, entity.get("pos") or (entity["start"], entity["end"]))
     check_named(text, (first, last), entity.get("name") or entity.get("text"), name)
     return first, last
 
@@ -180,18 +186,10 @@ def _words(fields: Fields) -> tuple[str, ...]:
 def _covering(positions: Sequence[Any]) -> Span:
     if not positions:
         raise ValueError("an entity has no positions")
-    return Span(_position(positions[0]), _position(positions[-1]) + 1)
+    return Span(as_position(positions[0]), as_position(positions[-1]) + 1)
 
 
 def _span(*positions: Any) -> Span:
     if len(positions) != 2:
         raise ValueError("'pos' must be [start, end]")
-    return Span(*map(_position, positions))
-
-
-def _position(value: Any) -> int:
-    if type(value) is int:
-        return value
-    if not re.fullmatch(r"\s*\d+(\.0*)?\s*", str(value)):
-        raise ValueError(f"the position {value!r} is not a whole number")
-    return int(float(value))
+    return Span(*map(as_position, positions))

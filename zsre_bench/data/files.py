@@ -77,6 +77,15 @@ def field_name(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().casefold())
 
 
+def as_position(value: Any) -> int:
+    """Spreadsheets and data frames also write 12 as "12" or 12.0."""
+    if type(value) is int:
+        return value
+    if not re.fullmatch(r"\s*\d+(\.0*)?\s*", str(value)):
+        raise ValueError(f"the position {value!r} is not a whole number")
+    return int(float(value))
+
+
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping := dict(pairs)) < len(pairs):
         keys = sorted(key for key, _ in pairs)

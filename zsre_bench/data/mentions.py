@@ -53,7 +53,7 @@ def check_named(text: str, span: Characters, name: object, role: str = "entity")
 def is_spelt(name: object, text: str) -> bool:
     """But for letter case and spaces. A name may be a list of words."""
     said = "".join(map(str, name)) if isinstance(name, list) else str(name)
-    return "".join(said.casefold().split()) == "".join(text.casefold().split())
+    return said == text or "".join(said.casefold().split()) == "".join(text.casefold().split())
 
 
 def cuts_a_word(text: str, *entities: str | Characters) -> bool:

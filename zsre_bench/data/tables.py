@@ -137,11 +137,21 @@ def _rows(
                     return
             except csv.Error as error:
                 raise ValueError(f"{error}. {advice}") from error
-            if delimiter in _OFTEN_UNQUOTED and any(
-                "\n" in cell and cell.count(delimiter) >= max(width - 1, 1) for cell in row
-            ):
+            if any("\n" in cell for cell in row) and _holds_rows(row, delimiter, width):
                 raise ValueError(f"a quote that opens here takes in the next rows. {advice}")
         yield place, row
+
+
+def _holds_rows(row: Cells, delimiter: str, width: int) -> bool:
+    """Whether a cell of several lines is really several rows."""
+    if delimiter in _OFTEN_UNQUOTED:
+        return any("\n" in cell and cell.count(delimiter) >= max(width - 1, 1) for cell in row)
+    # Prose has commas of its own, so it takes more: whole rows, whose text holds two other cells.
+    lines = [line.split(delimiter) for line in delimiter.join(row).splitlines()]
+    *others, text = sorted(map(str.strip, lines[0]), key=len)
+    return {len(line) for line in lines} == {width} and _filled(
+        [c for c in others if c in text]
+    ) > 1
 
 
 def _is_unquoted(lines: Sequence[str], delimiter: str, width: int) -> bool:

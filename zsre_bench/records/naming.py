@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from zsre_bench.hashing import digest
+from zsre_bench.hashing import digest, mark_of
 
 
 def row_name(method: str, changes: Mapping[str, JsonValue]) -> str:
@@ -16,7 +16,7 @@ def row_name(method: str, changes: Mapping[str, JsonValue]) -> str:
     texts = []
     for key, value in sorted(changes.items()):
         # Two paths can end alike, and must not share a row.
-        mark = "" if without_paths(value) == value else f"#{digest(value)[:4]}"
+        mark = "" if without_paths(value) == value else mark_of(digest(value))
         texts.append(f"{key.removeprefix(own)}={setting_text(value)}{mark}")
     return f"{method} ({', '.join(texts)})" if texts else method
 

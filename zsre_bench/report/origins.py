@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from zsre_bench.hashing import mark_of
 from zsre_bench.records.schema import Record
 from zsre_bench.report.grouping import grouped
 
@@ -17,10 +18,6 @@ def with_distinct_names(records: Iterable[Record]) -> Iterator[Record]:
             else:
                 name = f"{own[0].dataset} {mark_of(min(filter(None, origins)))}"
                 yield from (record.model_copy(update={"dataset": name}) for record in own)
-
-
-def mark_of(origin: str) -> str:
-    return f"#{origin[:4]}"
 
 
 def _datasets(records: Sequence[Record]) -> list[list[Record]]:
