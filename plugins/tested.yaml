@@ -25,5 +25,5 @@ simcse: f0bd777f40e71bbc
 sumask: 3bd2c1b0f420aaf0
 twinre: 45c0e0c909b8eb34
 untrained: 270ae1da42407429
-verifier: b2d014a707a87d10
+verifier: adac705bb39177df
 zsbert: 82872448e7135a06

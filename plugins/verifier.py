@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby, permutations
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import torch
 from pydantic import Field, PositiveInt
@@ -29,7 +29,6 @@ from zsre_bench import (
     hookimpl,
 )
 
-T = TypeVar("T")
 Claim = tuple[Example, str]
 
 PAIR = Template("{sentence} [SEP] {claim}")
@@ -214,5 +213,5 @@ def vocabulary(relation: Relation) -> frozenset[str]:
     return frozenset(re.findall(r"\w{4,}", text.lower()))
 
 
-def pick(items: Sequence[T]) -> T:
+def pick[T](items: Sequence[T]) -> T:
     return items[int(torch.randint(len(items), ()))]

@@ -24,6 +24,8 @@ from zsre_bench.methods.loading import TESTED, load
 GOLDEN = Path(__file__).parent / "plugins" / "golden.json"
 # Each part is hosted where it has something to do.
 HOSTS = {"centroid": "emma", "layer_rate": "zsbert"}
+# Their loss ignores a bias on all scores, so AdamW moves it by rounding errors alone.
+DRIFTING = {"promptmatch"}
 QUICK = {"relationprompt__samples": 1, "relationprompt__max_tokens": 8, "sumask__samples": 2}
 QUICK |= {"sumask__max_tokens": 4, "ceda__warmup": 0, "emma__warmup": 0, "alignre__margin": 1}
 QUICK |= {"layer_rate__learning_rate": 1e-2}
@@ -60,7 +62,8 @@ def behaviour(plugin, tiny, demo):
     """The losses of two epochs and the scores after them, with the versions that gave them."""
     stack, rows = hosted(plugin, tiny, demo)
     losses = [loss for epoch in fit(stack, rows, epochs=2).losses for loss in epoch]
-    scores = stack.scorer(rows.relations)(rows.examples[:2]).flatten().tolist()
+    scores = stack.scorer(rows.relations)(rows.examples[:2]).flatten()
+    scores = (scores - scores.mean() if plugin.name in DRIFTING else scores).tolist()
     return {
         "versions": {p.plugin.name: load(p.plugin).cls.version for p in stack.recipe.parts},
         "numbers": [float(f"{number:.6g}") for number in (*losses, *scores)],

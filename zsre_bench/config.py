@@ -2,7 +2,7 @@
 
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -16,9 +16,6 @@ class Model(BaseModel):
     """Immutable, and an unknown key is an error and never a silent default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-
-M = TypeVar("M", bound=BaseModel)
 
 
 def parse_yaml(text: str | bytes, loader: Any = yaml.SafeLoader) -> Any:
@@ -47,7 +44,7 @@ def parse_yaml(text: str | bytes, loader: Any = yaml.SafeLoader) -> Any:
         raise ValueError("nested too deeply") from error
 
 
-def read_yaml(path: Path, model: type[M]) -> M:
+def read_yaml[M: BaseModel](path: Path, model: type[M]) -> M:
     try:
         return model.model_validate(parse_yaml(path.read_bytes()))
     except ValidationError as error:

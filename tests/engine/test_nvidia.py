@@ -8,7 +8,7 @@ from support import trivial
 
 from zsre_bench import UserError
 from zsre_bench.engine.device import Device, pick_device
-from zsre_bench.engine.nvidia import BUILDS
+from zsre_bench.engine.nvidia import BUILD, CAPABILITIES
 from zsre_bench.runs.grid import choose_suite
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
@@ -19,7 +19,7 @@ CUDA_12 = ["sm_50", "sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_90"]
 def machine(monkeypatch, write):
     """A made-up GPU, driver and build. `capability` is given if PyTorch lists the GPU."""
 
-    def machine(listing, cuda="13.0", capability=None, kernels=CUDA_13):
+    def machine(listing, cuda="13.2", capability=None, kernels=CUDA_13):
         # A driver that does not know a field refuses the whole query.
         refuse = 'case "$1" in *compute_cap*) exit 2;; esac\n' * (listing.count(",") == 1)
         write("bin/nvidia-smi", f"#!/bin/sh\n{refuse}echo '{listing}'").chmod(0o755)
@@ -40,13 +40,13 @@ def test_a_gpu_without_kernels_stops_a_run_before_it_starts(machine, cli, suite)
     machine("Tesla V100, 580.65.06, 7.0", capability=(7, 0))
     result = cli("run", "--methods", "alignre", "--suite", suite)
     assert (result.code, Path("results").exists()) == (2, False)
-    for part in ("no kernels for the Tesla V100", "+cu126 --index-url", "--device cpu"):
+    for part in ("no kernels for the Tesla V100", "built from source", "--device cpu"):
         assert part in result.err
 
 
 def test_a_gpu_that_is_newer_than_the_build_is_sent_to_a_newer_one(machine):
     machine("B200, 570.86.10, 10.0", "12.6", (10, 0), CUDA_12)
-    with pytest.raises(UserError, match=r"no kernels.*Update the driver to 580.*whl/cu130"):
+    with pytest.raises(UserError, match=r"no kernels.*Update the driver to 580.*whl/cu132"):
         pick_device()
 
 
@@ -62,12 +62,12 @@ def test_kernels_of_its_generation_or_ptx_serve_a_gpu(machine, capability, kerne
 @pytest.mark.parametrize(
     ("listing", "cuda", "cause"),
     [
-        ("A100, 535.104.05, 8.0", "13.0", "535.104.05, is too old.*driver 580.*Run .*whl/cu126"),
-        ("B200, 570.86.10, 10.0", "13.0", r"too old.*driver 580 or later\. Update the driver\."),
-        ("V100, 470.57.02", "13.0", "too old.*Update the driver to 525.*whl/cu126"),
-        ("H100, 580.65.06, 9.0", None, "built without CUDA. Run .*whl/cu130"),
-        ("H100, 550.54.15, 9.0", None, "built without CUDA. Run .*whl/cu126"),
-        ("H100, 580.65.06, 9.0", "13.0", "CUDA does not start"),
+        ("A100, 535.104.05, 8.0", "13.2", r"535.104.05, is too old.*580.* Update the driver\."),
+        ("T4, 470.57.02", "13.2", r"too old.* Update the driver\."),
+        ("V100, 535.104.05, 7.0", "13.2", "too old.*built from source"),
+        ("H100, 580.65.06, 9.0", None, "built without CUDA. Run .*whl/cu132"),
+        ("H100, 550.54.15, 9.0", None, "built without CUDA. Update the driver to 580.*whl/cu132"),
+        ("H100, 580.65.06, 9.0", "13.2", "CUDA does not start"),
     ],
 )
 def test_a_gpu_that_torch_does_not_find_is_explained(machine, caplog, listing, cuda, cause):
@@ -89,7 +89,12 @@ def test_no_gpu_or_a_hidden_one_needs_no_explanation(machine, monkeypatch, caplo
 
 def test_the_cpu_is_used_without_a_look_at_cuda(machine, monkeypatch, cli, suite):
     machine("A100, 535.104.05, 8.0")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: pytest.fail("CUDA was asked"))
+
+    def is_available():  # torch's optimisers ask, which is harmless once the GPUs are hidden
+        assert os.environ.get("CUDA_VISIBLE_DEVICES") == ""
+        return False
+
+    monkeypatch.setattr(torch.cuda, "is_available", is_available)
     trivial(body="assert os.environ['CUDA_VISIBLE_DEVICES'] == ''")
     words = ["--methods", "trivial", "--plugins", "plugins", "--suite", suite, "--m", 2]
     result = cli("run", *words, "--device", "cpu")
@@ -98,10 +103,9 @@ def test_the_cpu_is_used_without_a_look_at_cuda(machine, monkeypatch, cli, suite
     assert result.code == 0, result.err
 
 
-def test_the_builds_that_are_advised_are_those_that_torch_lists():
-    for build, served in BUILDS.items():
-        kernels = torch.cuda.PYTORCH_RELEASES_CODE_CC[build]["x86_64"]
-        assert (served[0], served[-1] // 10) == (min(kernels), max(kernels) // 10)
+def test_the_build_that_is_advised_is_one_that_torch_lists():
+    kernels = torch.cuda.PYTORCH_RELEASES_CODE_CC[BUILD]["x86_64"]
+    assert (CAPABILITIES[0], CAPABILITIES[-1] // 10) == (min(kernels), max(kernels) // 10)
 
 
 @pytest.mark.parametrize(("name", "suite"), [("cuda:0", "paper"), ("mps", "small")])

@@ -80,3 +80,22 @@ def test_only_code_counts():
     assert (
         len({of(f"a = {x}") for x in ("0", "0.0", "False", "None", "''", "'0'", "[]", "()")}) == 8
     )
+
+
+def test_a_hash_outlasts_the_python_that_made_it():
+    """This one is from Python 3.11. Saved models and records hold such hashes."""
+    assert (
+        syntax_hash(ast.parse("import a\nfrom b import c\ndef f(): return c")) == "1b69e43c68d7352c"
+    )
+    assert syntax_hash(ast.parse("lazy import a")) != syntax_hash(ast.parse("import a"))
+
+
+def test_a_lazy_import_counts_and_may_serve_only_an_annotation(suite, lab):
+    path = trivial()
+    edit_text(path, "import torch", "import torch\nlazy from mylab.front import SIGN")
+    edit_text(path, "return features", "return SIGN * features")
+    edit_text(path, "examples, relations):", "examples: KnownToTypeCheckers, relations):")
+    [first] = zsre_bench.run("trivial", m=5, suite=suite, plugins="plugins")
+    lab.write_text("SIGN = -1")
+    [second] = zsre_bench.run("trivial", m=5, suite=suite, plugins="plugins")
+    assert first.predictions != second.predictions

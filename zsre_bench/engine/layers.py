@@ -95,7 +95,7 @@ def _cast(stacks: list[list[Tensor]], dtype: torch.dtype) -> Sequence[Tensor]:
     if dtype == torch.float32 or not stacks:
         return [torch.cat(stack) if len(stack) > 1 else stack[0] for stack in stacks]
     sizes = [[len(weight) for weight in stack] for stack in stacks]
-    cast: Sequence[Tensor] = _Cast.apply(dtype, sizes, *chain(*stacks))  # type: ignore[no-untyped-call]
+    cast: Sequence[Tensor] = _Cast.apply(dtype, sizes, *chain(*stacks))
     return cast
 
 

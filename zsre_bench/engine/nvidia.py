@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import torch
 
-#: PyTorch's CUDA builds, newest first, with the compute capabilities that each has kernels for.
-BUILDS = {"13.0": range(75, 130), "12.6": range(50, 100)}
+#: PyTorch's default CUDA build, and the compute capabilities that it has kernels for.
+BUILD, CAPABILITIES = "13.2", range(75, 130)
 _OLDEST_DRIVERS = {"11": 450, "12": 525, "13": 580}  # by CUDA's major version
 _INDEX = "https://download.pytorch.org/whl"
 
@@ -56,10 +56,7 @@ def why_unavailable() -> str | None:
             f"The driver of the {gpu.name}, {gpu.driver}, is too old for PyTorch "
             f"{torch.__version__}: CUDA {cuda} needs driver {_oldest_driver(cuda)} or later."
         )
-        updating_is_enough = gpu.capability in BUILDS.get(cuda, ())
-        if updating_is_enough and not any(_drives(gpu, build) for build in _builds_for(gpu)):
-            return f"{cause} Update the driver."
-        return f"{cause} {_other_build(gpu)}"
+        return f"{cause} {'Update the driver.' if _is_served(gpu) else _other_build(gpu)}"
     return (
         f"This machine has a GPU ({gpu.name}, driver {gpu.driver}), but CUDA does not start. "
         "Check CUDA_VISIBLE_DEVICES, and that this container or job was given the GPU."
@@ -89,19 +86,18 @@ def why_unusable(device: str) -> str | None:
 
 
 def _other_build(gpu: Gpu) -> str:
-    if not (builds := _builds_for(gpu)):
-        return "Look for a build that has kernels for it at https://pytorch.org/get-started."
-    build = next((build for build in builds if _drives(gpu, build)), builds[-1])
+    if not _is_served(gpu):
+        return "This GPU needs another PyTorch than the default, such as one built from source."
     # Without the tag, pip would take the installed build for the one that is asked for.
-    tag, release = f"cu{build.replace('.', '')}", torch.__version__.partition("+")[0]
+    tag, release = f"cu{BUILD.replace('.', '')}", torch.__version__.partition("+")[0]
     install = f"`pip install torch=={release}+{tag} --index-url {_INDEX}/{tag}`."
-    if _drives(gpu, build):
+    if _drives(gpu, BUILD):
         return f"Run {install}"
-    return f"Update the driver to {_oldest_driver(build)} or later, and run {install}"
+    return f"Update the driver to {_oldest_driver(BUILD)} or later, and run {install}"
 
 
-def _builds_for(gpu: Gpu) -> list[str]:
-    return [build for build, served in BUILDS.items() if gpu.capability in (None, *served)]
+def _is_served(gpu: Gpu) -> bool:
+    return gpu.capability is None or gpu.capability in CAPABILITIES
 
 
 def _oldest_driver(cuda: str) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from itertools import chain
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,10 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 from zsre_bench.data.examples import Example
 from zsre_bench.errors import UserError, unknown
 
-Integers: TypeAlias = NDArray[np.int64]
-Position: TypeAlias = Literal[
-    "cls", "masks", "head", "tail", "head_marker", "tail_marker", "sentence", "all"
-]
+type Integers = NDArray[np.int64]
+Position = Literal["cls", "masks", "head", "tail", "head_marker", "tail_marker", "sentence", "all"]
 
 #: A bit for each position, and one for the second segment. A token has those of its piece.
 FLAG = {name: 1 << bit for bit, name in enumerate([*get_args(Position), "second"])}

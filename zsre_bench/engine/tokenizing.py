@@ -165,7 +165,7 @@ class PieceTokenizer:
             return np.where(keep == Keep.ALL, lengths, lengths.clip(max=limit))
 
         room = self.max_length
-        limit = bisect_right(range(1, room), room, key=lambda limit: cut_to(limit).sum())
+        limit = bisect_right(range(1, room), room, key=lambda limit: int(cut_to(limit).sum()))
         if limit == 0:
             raise UserError(f"The template alone is longer than the encoder's {room} tokens.")
         return cut_to(limit)

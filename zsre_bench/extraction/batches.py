@@ -1,12 +1,9 @@
 """Gathering a stream into batches of about equal work."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def batches(items: Iterable[T], work: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+def batches[T](items: Iterable[T], work: Callable[[T], int], enough: int) -> Iterator[list[T]]:
     batch, total = [], 0
     for item in items:
         batch.append(item)

@@ -122,6 +122,8 @@ def _plain(node: object) -> object:
     fields = dict(ast.iter_fields(node))
     if isinstance(node, _HAS_DOCSTRING) and ast.get_docstring(node) is not None:
         fields["body"] = node.body[1:]
+    if not fields.get("is_lazy"):  # an ordinary import has 0 there
+        fields.pop("is_lazy", None)
     if isinstance(node, ast.JoinedStr):
         fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
     return [type(node).__name__, {k: _plain(v) for k, v in fields.items() if v not in (None, [])}]

@@ -147,7 +147,9 @@ def _hooks(plugin: Plugin, cls: type[Part]) -> tuple[str, ...]:
             cause = f"`{name}` needs both @hookimpl(wrapper=True) and a `yield`, or neither."
             raise _fault(plugin, name, cause)
         offered = inspect.signature(getattr(Hooks, name)).parameters
-        for argument in inspect.signature(function).parameters:
+        # A signature would evaluate the annotations, which may be for type checkers alone.
+        named, *starred = inspect.getargs(inspect.unwrap(function).__code__)
+        for argument in filter(None, (*named, *starred)):
             if argument not in offered:
                 valid = set(offered) - {"self"}
                 raise _fault(plugin, name, str(unknown(f"`{name}` argument", argument, valid)))

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from math import inf
 from typing import Any
 
@@ -83,8 +83,7 @@ class Predictor:
         candidates = self._scorer.usable(as_relations(relations))
         types = TypeFilter(candidates, ignore_types=ignore_types)
         shortened = 0
-        rows = _as_examples(examples, types)
-        while chunk := list(islice(rows, CHUNK)):
+        for chunk in batched(_as_examples(examples, types), CHUNK):
             scored = self._scorer([row[0] for row in chunk], [row[1] for row in chunk], candidates)
             shortened += scored.shortened
             ranked = scored.scores.sort(descending=True, stable=True)

@@ -2,14 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TypeVar
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 Facts = Mapping[str, object]
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -21,7 +18,7 @@ def conflicts(first: Facts, second: Facts) -> list[str]:
     return [name for name, value in first.items() if second.get(name, value) != value]
 
 
-def agreeing(items: Iterable[T], facts: Callable[[T], Facts]) -> list[list[T]]:
+def agreeing[T](items: Iterable[T], facts: Callable[[T], Facts]) -> list[list[T]]:
     """Groups within which no facts conflict. An item joins the first group that it can."""
     groups: list[tuple[dict[str, object], list[T]]] = []
     for item in items:

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from zsre_bench.data.datasets import load_dataset
 from zsre_bench.data.splits import Split
@@ -20,7 +19,6 @@ from zsre_bench.records.schema import Record
 from zsre_bench.runs.grid import Request, choose_suite, enter_alone
 from zsre_bench.runs.session import Session
 
-T = TypeVar("T", int, str, Path | str)
 Place = Path | str
 
 
@@ -120,7 +118,7 @@ def train(
     return Predictor(stack)
 
 
-def _many(value: T | Sequence[T]) -> Sequence[T]:
+def _many[T: (int, str, Path | str)](value: T | Sequence[T]) -> Sequence[T]:
     return [value] if isinstance(value, int | str | Path) else value
 
 

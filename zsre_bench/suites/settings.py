@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, ValidationError
 
 from zsre_bench.config import Model, explain
 from zsre_bench.errors import UserError, unknown
-
-M = TypeVar("M", bound=Model)
 
 
 class RunOptions(Model):
@@ -66,7 +63,7 @@ class Settings:
         )
 
 
-def _section(model: type[M], prefix: str, values: Mapping[str, object]) -> M:
+def _section[M: Model](model: type[M], prefix: str, values: Mapping[str, object]) -> M:
     for name in values.keys() - model.model_fields.keys():
         raise unknown("option", f"{prefix}.{name}", [f"{prefix}.{n}" for n in model.model_fields])
     try:
