@@ -51,6 +51,14 @@ def layer_norm(
     return normed * weight if bias is None else torch.addcmul(bias, normed, weight)
 
 
+def widened_linear(values: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Rounds as bf16 instructions do. Without them, the stock kernel is up to 40 times slower."""
+    exact = nn.functional.linear(
+        values.float(), weight.float(), None if bias is None else bias.float()
+    )
+    return exact.to(values.dtype)
+
+
 class _Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
         return dropout(input, self.p) if self.training else input

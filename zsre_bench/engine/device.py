@@ -141,7 +141,7 @@ def pick_device(name: str = "auto", precision: str = "auto") -> Device:
 
 
 def cpu_has_bf16() -> bool:
-    """Whether the instructions exist: emulated bf16 is slower than float32."""
+    """Whether the instructions exist: without them, bf16 is slower than float32."""
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm, linear
 
 from zsre_bench.engine import cpu_kernels
-from zsre_bench.engine.device import Device
+from zsre_bench.engine.device import Device, cpu_has_bf16
 from zsre_bench.engine.prepacking import PrepackedLinear
 
 Operation = Callable[[Tensor], Tensor]
@@ -77,7 +77,8 @@ def _operation(
         return lambda states: norm(states, weight.shape, weight, bias, first.eps)
     if prepack_for:
         return PrepackedLinear(weight, bias, prepack_for)
-    return lambda states: linear(states, weight, bias)
+    is_emulated = device.style == "cpu" and device.precision == "bf16" and not cpu_has_bf16()
+    return partial(cpu_kernels.widened_linear if is_emulated else linear, weight=weight, bias=bias)
 
 
 def _call_as_they_are(modules: Sequence[nn.Module], dtype: torch.dtype, states: Tensor) -> Tensor:
