@@ -4,6 +4,7 @@ alignre: 451a8b484f44829e
 anchor: 8c10b71e4bef7f7a
 ceda: f6139fd77ee88c2d
 centroid: 25e4edcd4bd36e62
+cluster: 56456e17d1c89c12
 cosine: c8d4e3a62a357355
 description: 8b12bb5334e42818
 dynamic: ff2a59398bfb4a68
@@ -25,5 +26,5 @@ simcse: f0bd777f40e71bbc
 sumask: 3bd2c1b0f420aaf0
 twinre: 45c0e0c909b8eb34
 untrained: 270ae1da42407429
-verifier: adac705bb39177df
+verifier: af21e7fa96dac30b
 zsbert: 82872448e7135a06

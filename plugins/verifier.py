@@ -6,6 +6,7 @@ As a part, it rescores another method's best candidates.
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import groupby, permutations
 from typing import Annotated
@@ -16,6 +17,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from zsre_bench import (
+    Adaptation,
     Classifier,
     Context,
     Example,
@@ -36,6 +38,8 @@ ANY_TAIL = "something"
 SYMMETRIC = ("spouse", "sibling", "said to be the same as", "shares border with")
 CROWD = 3  # tails of one head, from which a screen saves more than it costs
 DESCRIPTION_WORDS = 12
+EXAMPLES_READ = 16
+TURNING_ODDS = 4.0  # log odds over a relation's examples, as one of them may mislead
 NEARBY_SHARE = 0.1  # of the seen relations, which count as near to one
 
 
@@ -86,6 +90,19 @@ class Verifier(Method):
         place = {key: number for number, key in enumerate(distinct)}
         places = self.nli.device.tensor([place[example.words, text] for example, text in claims])
         return (logits[:, self.entails] - others.logsumexp(1))[places]
+
+    @hookimpl
+    def adapt(self, relations: Sequence[Relation]) -> Adaptation:
+        """A name such as "killer" leaves open who is the head. The examples settle it."""
+        worded = [turned(r) if self.reads_backwards(r) else r for r in relations]
+        return Adaptation(relations=worded)
+
+    def reads_backwards(self, relation: Relation) -> bool:
+        if not (examples := relation.examples[:EXAMPLES_READ]):
+            return False
+        claims = [claim(example, r) for r in (relation, turned(relation)) for example in examples]
+        forwards, backwards = self.log_odds(claims).view(2, -1).sum(1)
+        return bool(backwards - forwards > TURNING_ODDS)
 
     @hookimpl
     def score_pairs(
@@ -179,14 +196,22 @@ def crowded_claims(pairs: Sequence[tuple[Example, Relation]]) -> dict[int, Claim
 def in_words(relation: Relation, head: str, tail: str) -> str:
     """Head, name and tail in a row, whatever the name's grammar, and the description's start."""
     if relation.template:
-        names = {"{head}": head, "{tail}": tail}
-        statement = re.sub(r"\{head}|\{tail}", lambda slot: names[slot[0]], relation.template)
+        statement = filled(relation.template, head, tail)
     else:
         statement = f"{head} {relation.label} {tail}"
     gloss = " ".join(relation.description.split()[:DESCRIPTION_WORDS])
     return (
         f"{statement.removesuffix('.')} ({gloss})." if gloss else f"{statement.removesuffix('.')}."
     )
+
+
+def turned(relation: Relation) -> Relation:
+    template = relation.template or f"{{head}} {relation.label} {{tail}}"
+    return replace(relation, template=filled(template, "{tail}", "{head}"))
+
+
+def filled(template: str, head: str, tail: str) -> str:
+    return re.sub(r"\{head}|\{tail}", lambda slot: head if slot[0] == "{head}" else tail, template)
 
 
 def other_names(example: Example) -> list[Span]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from zsre_bench.errors import UserError
     from zsre_bench.extraction.extractor import Extractor, extract
     from zsre_bench.extraction.triples import Mention, Triple
+    from zsre_bench.methods.adapting import Adaptation, Reading
     from zsre_bench.methods.hooks import hookimpl
     from zsre_bench.methods.part import Context, Method, Part
     from zsre_bench.methods.predictor import Candidate, Prediction, Predictor
@@ -43,6 +44,7 @@ _HOMES = {
     "errors": ("UserError",),
     "extraction.extractor": ("Extractor", "extract"),
     "extraction.triples": ("Mention", "Triple"),
+    "methods.adapting": ("Adaptation", "Reading"),
     "methods.hooks": ("hookimpl",),
     "methods.part": ("Context", "Method", "Part"),
     "methods.predictor": ("Candidate", "Prediction", "Predictor"),
@@ -55,6 +57,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Adaptation",
     "Candidate",
     "Chat",
     "Classifier",
@@ -73,6 +76,7 @@ __all__ = [
     "Prediction",
     "Predictor",
     "Prompt",
+    "Reading",
     "Record",
     "Relation",
     "Sentences",

@@ -29,7 +29,10 @@ def run(
     datasets: options.Datasets = None,
     tracks: Annotated[
         list[str] | None,
-        Option(help="Harder tests: generalized, rejection, transfer, direction, extraction."),
+        Option(
+            help="Further tests: generalized, rejection, transfer, direction, extraction, "
+            "few-shot, skewed."
+        ),
     ] = None,
     relations: options.Relations = None,
     none: options.NoneClass = None,

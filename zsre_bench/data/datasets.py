@@ -1,5 +1,6 @@
 """Loading a dataset, with its rows in an order that no copy's layout affects."""
 
+import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -53,7 +54,10 @@ class Dataset:
         none: str | None = None,
     ) -> "Dataset":
         """Without `relations`, the names in the data serve. `none` is as in `is_none`."""
-        known = _index(relations or ())
+        if any(relation.examples for relation in relations or ()):
+            note = "The relations' `examples` serve `predict` and `extract`, and are left out here."
+            logging.getLogger(__name__).warning(note)
+        known = _index([replace(relation, examples=()) for relation in relations or ()])
         grouped: defaultdict[str, list[Row]] = defaultdict(list)
         unrelated: Counter[str] = Counter()
         for entry in entries:

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
-from math import inf
 from typing import NamedTuple
 
 from zsre_bench.data.mentions import (
@@ -106,10 +104,11 @@ class EntityTypes:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """All that a method may know about a relation without seeing its examples.
+    """All that a method may know about a relation.
 
     `template` states a triple, as in "{head} works for {tail}". `head_types` and `tail_types` are
     the entity types that it allows; none allows all. A `symmetric` one holds both ways.
+    Only a candidate has `examples`, which no training sees.
     """
 
     id: str
@@ -121,6 +120,7 @@ class Relation:
     head_types: tuple[str, ...] = ()
     tail_types: tuple[str, ...] = ()
     symmetric: bool = False
+    examples: tuple[Example, ...] = ()
 
     def __post_init__(self) -> None:
         if self.template and not ("{head}" in self.template and "{tail}" in self.template):
@@ -135,6 +135,9 @@ class Relation:
 
     def without_entity_types(self) -> "Relation":
         return replace(self, entity_types=None, head_types=(), tail_types=())
+
+    def without_example_types(self) -> "Relation":
+        return replace(self, examples=tuple(e.without_types() for e in self.examples))
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,18 +174,23 @@ class Subset:
             labels=tuple(position[self.labels[index]] for index in indices),
         )
 
+    def places_by_relation(self) -> list[list[int]]:
+        places: list[list[int]] = [[] for _ in self.relations]
+        for place, label in enumerate(self.labels):
+            places[label].append(place)
+        return places
+
     def capped(self, rows: int | None) -> "Subset":
         """The first so many examples of each relation."""
-        counters = [count() for _ in self.relations]
-        return self.take(
-            [n for n, r in enumerate(self.labels) if next(counters[r]) < (rows or inf)]
-        )
+        return self.take(sorted(n for own in self.places_by_relation() for n in own[:rows]))
 
     def without_entity_types(self) -> "Subset":
         return replace(self, relations=tuple(r.without_entity_types() for r in self.relations))
 
     def without_example_types(self) -> "Subset":
-        return replace(self, examples=tuple(e.without_types() for e in self.examples))
+        relations = tuple(relation.without_example_types() for relation in self.relations)
+        examples = tuple(example.without_types() for example in self.examples)
+        return replace(self, relations=relations, examples=examples)
 
     def __add__(self, other: "Subset") -> "Subset":
         """Both, where they share no relation."""

@@ -17,6 +17,7 @@ from zsre_bench.data.example_formats import Entry
 from zsre_bench.data.examples import EntityTypes, Relation
 from zsre_bench.data.files import STDIN, blaming, field_name, listing, open_text, suffix_of
 from zsre_bench.data.none_class import is_none, report_none
+from zsre_bench.data.relation_examples import examples_of
 from zsre_bench.data.tables import Columns
 from zsre_bench.errors import UserError
 
@@ -24,7 +25,7 @@ MAX_RELATIONS = 10_000
 _IDS = ("id", "relation")
 _LABELS = ("label", "label_name", "name")
 _DETAILS = ("description", "aliases", "template", "symmetric", "head_types", "tail_types")
-_FIELDS = {*_IDS, *_LABELS, *_DETAILS}
+_FIELDS = {*_IDS, *_LABELS, *_DETAILS, "examples"}
 _WRAPPERS = {"relations", "relation_types", "labels", "names", "classes", "types", "candidates"}
 _NUMBERED = re.compile(r"P?\d+")
 _NOTHING = ("No description defined", "null", "~")  # FewRel's placeholder, and YAML's
@@ -44,7 +45,7 @@ def as_relations(source: RelationsLike) -> list[Relation]:
     unread: set[str] = set()
     for where, key, value in items:
         with blaming(where):
-            relations.append(_relation(key, value, unread))
+            relations.append(_relation(where, key, value, unread))
         if len(relations) > MAX_RELATIONS:
             raise UserError(f"{place}: more than {MAX_RELATIONS:,} relations.")
     if not relations:
@@ -55,7 +56,7 @@ def as_relations(source: RelationsLike) -> list[Relation]:
     if unread:
         note = (
             "%s: these fields are not used: %s. Read are id, name, description, aliases, "
-            "template, symmetric, head_types and tail_types."
+            "template, symmetric, head_types, tail_types and examples."
         )
         logging.getLogger(__name__).warning(note, place, listing(sorted(unread)))
     warn_if_nameless(relations)
@@ -168,16 +169,16 @@ def _items(place: str, content: Any) -> Iterator[_Item]:
     return ((f"{place}, entry {n}", None, value) for n, value in enumerate(content, 1))
 
 
-def _relation(key: str | None, value: Any, unread: set[str]) -> Relation:
+def _relation(place: str, key: str | None, value: Any, unread: set[str]) -> Relation:
     """Adds to `unread` the fields that hold something and are of no use."""
     if isinstance(value, Relation):
-        lists = ("aliases", "head_types", "tail_types")
+        lists = ("aliases", "head_types", "tail_types", "examples")
         hashable: dict[str, Any] = {name: tuple(getattr(value, name)) for name in lists}
         return replace(value, **hashable)
     if isinstance(value, Mapping):
         fields = {field_name(name): item for name, item in value.items()}
         if key is None and len(value) == 1 and not fields.keys() & {*_IDS, *_LABELS}:
-            return _relation(*next(iter(value.items())), unread)  # YAML's `- name: description`
+            return _relation(place, *next(iter(value.items())), unread)  # `- name: description`
         unread.update(name for name in fields.keys() - _FIELDS if fields[name])
         if key is not None or "id" in fields:
             fields = {
@@ -213,7 +214,11 @@ def _relation(key: str | None, value: Any, unread: set[str]) -> Relation:
     )
     head, tail = (_list(fields.get(f"{entity}_types") or ()) for entity in ("head", "tail"))
     types = EntityTypes(head, tail, relation.definition) if head and tail else None
-    return replace(relation, entity_types=types, head_types=head, tail_types=tail)
+    listed = () if fields.get("examples") in _NOTHING else fields.get("examples") or ()
+    examples = tuple(examples_of(relation, listed, place, unread))
+    return replace(
+        relation, entity_types=types, head_types=head, tail_types=tail, examples=examples
+    )
 
 
 def _is_group(key: str | None, value: Sequence[Any]) -> bool:

@@ -131,7 +131,7 @@ class _Trial:
             raise UserError(f"No stage trains {', '.join(idle[:3])}{', …' * (len(idle) > 3)}.")
 
     def companions(self) -> None:
-        if self.recipe.cls.traits.transductive:
+        if self.recipe.traits.transductive:
             raise _SkippedError("the method declares transductive=True")
         alone = each_alone(self.stack.eval().scorer(self.unseen), self.examples)
         hint = "A method that samples must draw from context.random(example, relation)."

@@ -10,6 +10,7 @@ import pluggy
 from torch import Tensor
 
 from zsre_bench.data.examples import Example, Relation, Subset
+from zsre_bench.methods.adapting import Adaptation, Read
 from zsre_bench.methods.step import Stage, Step
 from zsre_bench.methods.vectors import Sentences, Views
 
@@ -68,4 +69,13 @@ class Hooks(Protocol):
         """A last change, with no gradients. `encode` gives the method's sentence vectors.
 
         `encode_with_extras` gives them with their extras, if `score` takes those.
+        """
+
+    @hookspec
+    def adapt(
+        self, relations: Sequence[Relation], prototypes: Tensor | None, read: Read
+    ) -> Adaptation:
+        """Once for each set of candidates, which carry their `examples`; never in a loss.
+
+        `read` gives any examples' vectors and scores, as they are before adapting.
         """

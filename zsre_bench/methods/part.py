@@ -25,7 +25,7 @@ class Part(nn.Module):
     """
 
     version: ClassVar[int | None] = None
-    #: Of a part that is not the method itself, only `resources` counts.
+    #: Of a part that is not the method itself, only `resources` and `transductive` count.
     traits: ClassVar[Traits] = Traits()
 
     def __init__(self) -> None:

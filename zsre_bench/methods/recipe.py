@@ -62,9 +62,16 @@ class Recipe:
 
     @property
     def traits(self) -> Traits:
-        """The method's own, with the resources of all its parts."""
-        each = dict.fromkeys(load(part.plugin).cls.traits.resources for part in self.parts)
-        return self.cls.traits.model_copy(update={"resources": "; ".join(filter(None, each))})
+        """The method's own, with the resources of all its parts. Any can make it transductive."""
+        each = [load(part.plugin).cls.traits for part in self.parts]
+        resources = "; ".join(dict.fromkeys(t.resources for t in each if t.resources))
+        joint = {"resources": resources, "transductive": any(t.transductive for t in each)}
+        return self.cls.traits.model_copy(update=joint)
+
+    @property
+    def uses_examples(self) -> bool:
+        """Whether it matters that a candidate relation has any."""
+        return any(hook in part.hooks for part in self.parts for hook in ("score", "adapt"))
 
     @property
     def roles(self) -> dict[str, type[Backbone]]:

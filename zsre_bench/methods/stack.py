@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -17,8 +18,10 @@ from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.training import Objective
 from zsre_bench.errors import UserError
+from zsre_bench.methods.adapting import Adaptation, Reading, Rescore
 from zsre_bench.methods.hook_names import HOOKS, OWNED_HOOKS
 from zsre_bench.methods.hooks import PROJECT, Hooks
+from zsre_bench.methods.likeness import Likeness
 from zsre_bench.methods.loading import load
 from zsre_bench.methods.part import Context, Part
 from zsre_bench.methods.recipe import Ingredient, Recipe
@@ -97,22 +100,26 @@ class Stack(nn.Module):
             yield
 
     def scorer(self, relations: Sequence[Relation]) -> Scorer:
-        """Build the prototypes once, for a function that gives [examples, relations] scores."""
+        """Build the prototypes and adapt once, for a function that gives [examples, relations]."""
         with self._predicting():
             prototypes = self.prototypes(relations) if self.has("score") else None
+            adaptations = self._adaptations(relations, prototypes)
+        rescorers = [each.rescore for each in adaptations if each.rescore]
+        worded = [relations, *(each.relations for each in adaptations if each.relations)][-1]
+        is_transductive = self.recipe.traits.transductive
 
         @self._predicting()
         def score_chunk(examples: Sequence[Example]) -> Tensor:
             scores = None
             if prototypes is not None:
-                scores = self.match(self.sentences(examples), prototypes)
+                scores = self._rescored(self._read(prototypes, examples), rescorers)
             if scores is None or self.has("score_pairs"):
-                scores = self.score_pairs(examples, relations, scores)
+                scores = self.score_pairs(examples, worded, scores)
             return scores
 
         def score(examples: Sequence[Example]) -> Tensor:
             size = CHUNK if prototypes is not None else max(1, _PAIRS // len(relations))
-            size = len(examples) if self.recipe.cls.traits.transductive else size
+            size = len(examples) if is_transductive else size
             chunks = [score_chunk(examples[n : n + size]) for n in range(0, len(examples), size)]
             scores = torch.cat(chunks).float().cpu()
             if not scores.isfinite().all():
@@ -203,6 +210,38 @@ class Stack(nn.Module):
             for teacher in self.teachers:
                 blocks.enter_context(teacher.away())
             yield
+
+    def _read(self, prototypes: Tensor | None, examples: Sequence[Example]) -> Reading:
+        if prototypes is None:
+            raise self._fault("adapt", "calls `read`, which needs a method with prototypes")
+        sentences = self.sentences(examples)
+        return Reading(examples, sentences, self.match(sentences, prototypes))
+
+    def _adaptations(
+        self, relations: Sequence[Relation], prototypes: Tensor | None
+    ) -> list[Adaptation]:
+        read = partial(self._read, prototypes)
+        found: list[Adaptation] = self._call(
+            "adapt", relations=relations, prototypes=prototypes, read=read
+        )
+        for each in found:
+            if not isinstance(each, Adaptation):
+                raise self._fault("adapt", f"returned {type(each).__name__}, not an Adaptation")
+            if each.rescore and prototypes is None:
+                raise self._fault("adapt", "gives `rescore`, which needs a method with prototypes")
+            if each.relations and [r.id for r in each.relations] != [r.id for r in relations]:
+                raise self._fault("adapt", "must keep the relations' ids and order")
+            if each.relations and not self.has("score_pairs"):
+                raise self._fault("adapt", "gives `relations`, but no part has `score_pairs`")
+        if prototypes is not None and any(relation.examples for relation in relations):
+            return [Adaptation(rescore=Likeness(relations, read)), *found]
+        return found
+
+    def _rescored(self, reading: Reading, rescorers: Sequence[Rescore]) -> Tensor:
+        for rescore in rescorers:
+            scores = self._expect("adapt", rescore(reading), *reading.scores.shape)
+            reading = replace(reading, scores=scores)
+        return reading.scores
 
     def _trained_by(self, stage: Stage) -> list[nn.Parameter]:
         named = self.parameters() if stage.parameters is None else stage.parameters

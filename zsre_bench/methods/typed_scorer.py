@@ -1,5 +1,6 @@
 """Scoring each example against only the relations that its entities' types allow."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ class TypedScorer:
     def __init__(self, stack: Stack) -> None:
         self.recipe = stack.recipe
         self._stack = stack
+        self._warned = False
         # Models and plugins hold state while they score, and one call already uses every core.
         self._turn = Lock()
         # Prototypes can take longer than a few sentences, and callers tend to repeat relations.
@@ -37,6 +39,12 @@ class TypedScorer:
 
     def usable(self, relations: Sequence[Relation]) -> list[Relation]:
         self.recipe.require_entity_types(relations, "the relations")
+        if not (self.recipe.uses_examples or self._warned) and any(r.examples for r in relations):
+            self._warned = True
+            note = "'%s' makes no use of the relations' examples."
+            logging.getLogger(__name__).warning(note, self.recipe.name)
+        if not self.recipe.cls.traits.reads_example_types:
+            relations = [relation.without_example_types() for relation in relations]
         if self.recipe.cls.entity_types == "unused":
             return [replace(relation, entity_types=None) for relation in relations]
         return list(relations)

@@ -9,6 +9,7 @@ from zsre_bench.report.marks import extras, notes
 from zsre_bench.report.published import CAVEAT, published
 from zsre_bench.report.rows import FIGURES, Row
 from zsre_bench.report.tables import Table, leads, lines, samples
+from zsre_bench.tracks import SKEWED
 
 
 def opening(tables: Sequence[Table]) -> Iterator[str]:
@@ -65,12 +66,14 @@ def overview(tables: Sequence[Table], figures: Sequence[str]) -> str:
 
 def ranking(table: Table) -> str:
     figures, timed = FIGURES[table.track], not table.track
-    headers = ["#", "Method", *figures.values(), "Lead", "Seeds"]
+    with_skewed = timed and table.sample.setup.traits.transductive
+    headers = ["#", "Method", *figures.values(), *["F1, skewed"] * with_skewed, "Lead", "Seeds"]
     headers += ["Inference", "Training", "Hardware"] if timed else ["Note"]
     body = []
     for rank, (row, lead) in enumerate(zip(table.rows, leads(table.rows), strict=True), 1):
         place = str(rank) if table.ranked and not row.obstacle else ""
         line = [place, show.plain(show.title(row.newest)), *show.figures(row)]
+        line += [_skewed(row)] if with_skewed else []
         line += [f"▲ {lead.mean:.2f}" if lead and table.ranked else "", str(len(row.seeds))]
         if timed:
             turns = ", in turns" if row.times and row.times.in_turns else ""
@@ -132,6 +135,13 @@ def quoted(dataset: str) -> Iterator[str]:
         figures = [f"{name}, m = {m}" for m in (5, 10, 15) for name in FIGURES[None].values()]
         headers = ["Method", *figures, "Quoted from", "What differs"]
         yield show.markdown_table(headers, body, "l" + "r" * len(figures) + "ll")
+
+
+def _skewed(row: Row) -> str:
+    if not all(SKEWED in record.tracks_taken for record in row.records):
+        return show.MISSING
+    skewed = Row(row.records, SKEWED)
+    return show.score(skewed.mean(), skewed.deviation())
 
 
 def _breakdown(table: Table, noun: str, figures: Callable[[Row], dict[int, float]]) -> str:

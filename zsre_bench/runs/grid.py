@@ -23,7 +23,7 @@ from zsre_bench.report.ablations import Variant
 from zsre_bench.suites.entrants import Entrant, enter
 from zsre_bench.suites.settings import Settings
 from zsre_bench.suites.suite import Suite, load_suite, suite_names
-from zsre_bench.tracks import TRACKS, track_names
+from zsre_bench.tracks import SKEWED, TRACKS, track_names
 from zsre_bench.tracks.track import Exam, Sources
 
 Assignment = tuple[Task, dict[str, Exam]]
@@ -77,15 +77,16 @@ def plan(request: Request, device: Device, *, dry: bool = False) -> Grid:
                 f"'{name}' was tuned on all of FewRel's relations, most of which Wiki-ZSL shares, "
                 "so no benchmark may use it. It serves `extract` and `train`."
             )
+    due = [_tracks_of(entrant, request) for entrant in entrants]
     entries = [
         (
             entrant,
             entrant.prepare(task),
             _invocation(request, suite, task, entrant, device.precision),
-            {name: entrant.prepare_exam(name, exam) for name, exam in exams.items()},
+            {name: entrant.prepare_exam(name, e) for name, e in exams.items() if name in tracks},
         )
-        for splits in _tasks(request, suite)
-        for entrant in entrants
+        for splits in _tasks(request, suite, track_names(set().union(*due)))
+        for entrant, tracks in zip(entrants, due, strict=True)
         for task, exams in splits
     ]
     find = cache(_identify_model if dry else find_model)
@@ -160,11 +161,14 @@ def _invocation(
     )
 
 
-def _tasks(request: Request, suite: Suite) -> list[list[Assignment]]:
+def _tracks_of(entrant: Entrant, request: Request) -> set[str]:
+    return {*request.tracks, *[SKEWED] * entrant.recipe.traits.transductive}
+
+
+def _tasks(request: Request, suite: Suite, names: Sequence[str]) -> list[list[Assignment]]:
     """For each dataset and m, the tasks of all splits, each with its tracks' exams."""
     if not all(0 <= number < 2**32 for number in (*request.splits, *request.seeds, *suite.seeds)):
         raise UserError("Splits and seeds are numbers from 0 to 2³² − 1.")
-    names = track_names(request.tracks)
     sources = dict.fromkeys(request.datasets or [suite.dataset])
     datasets = [load_dataset(s, request.data_dir, request.relations, request.none) for s in sources]
     load = cache(partial(load_dataset, data_dir=request.data_dir))

@@ -75,7 +75,9 @@ class Entrant:
     def prepare_exam(self, track: str, exam: Exam) -> Exam:
         """The exam as this method may see it, or with the reason that it cannot take it."""
         method = self.recipe.cls
-        exposure = Exposure(method.traits.trains_on_unseen_names, self.run.train_on_dev)
+        exposure = Exposure(
+            method.traits.trains_on_unseen_names, self.run.train_on_dev, self.recipe.uses_examples
+        )
         obstacle = exam.obstacle or TRACKS[track].obstacle(exposure)
         for teacher in self.teachers.values():
             obstacle = obstacle or leak_obstacle(teacher, exam)
@@ -88,7 +90,8 @@ class Entrant:
         sheets = tuple(s.without_entity_types() if unused else s for s in exam.sheets)
         if not method.traits.reads_example_types:
             sheets = tuple(sheet.without_example_types() for sheet in sheets)
-        types = types_hash(example for sheet in sheets for example in sheet.examples)
+        listed = [e for sheet in sheets for relation in sheet.relations for e in relation.examples]
+        types = types_hash([*(e for sheet in sheets for e in sheet.examples), *listed])
         return Exam(sheets, digest(exam.hash, types) if types else exam.hash)
 
     def find_models(self, find: Callable[[str], ModelFiles]) -> dict[str, ModelFiles]:

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from zsre_bench.errors import unknown
 from zsre_bench.tracks.direction import Direction
 from zsre_bench.tracks.extraction import Extraction
+from zsre_bench.tracks.few_shot import FewShot
 from zsre_bench.tracks.generalized import Generalized
 from zsre_bench.tracks.rejection import Rejection
+from zsre_bench.tracks.skewed import Skewed
 from zsre_bench.tracks.track import Track
 from zsre_bench.tracks.transfer import Transfer
 
@@ -16,7 +18,11 @@ TRACKS: dict[str, Track] = {
     "transfer": Transfer(),
     "direction": Direction(),
     "extraction": Extraction(),
+    "few-shot": FewShot(),
+    "skewed": Skewed(),
 }
+#: A transductive method takes it unasked, and its table shows the figure.
+SKEWED = "skewed"
 
 
 def track_names(names: Iterable[str]) -> list[str]:

@@ -54,10 +54,11 @@ class Answers:
 
 @dataclass(frozen=True)
 class Exposure:
-    """What a method has trained on besides the seen relations."""
+    """What a method has trained on besides the seen relations, and whether it uses `examples`."""
 
     unseen_names: bool
     dev_relations: bool
+    examples: bool
 
 
 class Track(ABC):
