@@ -1,7 +1,8 @@
 import pytest
 import torch
+from torch.testing import assert_close
 
-from zsre_bench.engine.cpu_kernels import dropout, layer_norm
+from zsre_bench.engine.cpu_kernels import dropout, layer_norm, widened_linear
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.2, 0.5])
@@ -25,3 +26,12 @@ def test_a_norms_gradients_are_summed_in_full_precision():
         layer_norm(values.to(dtype), weights.shape[1:], *weights, 1e-5).backward(pull.to(dtype))
         found.append(weights.grad.float())
     assert (found[1] - found[0]).norm() < 0.01 * found[0].norm()
+
+
+def test_a_widened_product_and_its_gradients_are_those_of_bf16():
+    random = torch.Generator().manual_seed(0)
+    shapes = (9, 64), (48, 64), (48,)
+    inputs = [torch.randn(s, generator=random).bfloat16().requires_grad_() for s in shapes]
+    found, stock = widened_linear(*inputs), torch.nn.functional.linear(*inputs)
+    assert_close(found, stock)
+    assert_close(*(torch.autograd.grad(each, inputs, stock.detach()) for each in (found, stock)))

@@ -61,3 +61,14 @@ def test_raw_text_gives_its_triples_and_no_others(extractor):
         ("Mara Lind", "works for", "Telmar Systems"),
         ("Olav Dahl", "born in", "Bergen"),
     ]
+
+
+def test_examples_say_which_entity_is_the_head(extractor):
+    for example, head in [
+        ("<e1>Telmar</e1> has owned <e2>Lumen</e2> since May.", "Nordvik"),
+        ("<e2>Telmar</e2> has owned <e1>Lumen</e1> since May.", "Calder"),
+    ]:
+        entities = [{"start": 0, "end": 7}, {"start": 13, "end": 19}]
+        document = {"text": "Nordvik owns Calder.", "entities": entities}
+        [triple] = extractor.extract(document, [{"name": "owner of", "examples": [example]}])
+        assert triple.head.text == head

@@ -65,6 +65,13 @@ def test_examples_act_alike_in_any_order_and_among_any_sentences(tiny, demo):
     torch.testing.assert_close(alone.flip(1), scores, atol=1e-3, rtol=1e-3)
 
 
+def test_examples_count_as_they_did_for_the_tracks_version(tiny, demo):
+    rows = batch_of(demo)
+    score = build("twinre", tiny, rows.relations).scorer(with_examples(demo, rows.relations, 2))
+    expected = pytest.approx([0.4585, 0.2864, 0.3572], abs=1e-3)
+    assert score(rows.examples[:1])[0].tolist() == expected, "Raise the few-shot track's version."
+
+
 @pytest.mark.system
 def test_a_real_model_learns_what_meaningless_names_stand_for(demo):
     rows = batch_of(demo, 4, 8)

@@ -94,3 +94,20 @@ def test_no_benchmark_may_use_the_adapter(suite):
 def test_a_template_needs_both_entities():
     with pytest.raises(ValueError, match="needs both"):
         replace(Relation("a", "a"), template="{head} works")
+
+
+@pytest.mark.parametrize("template", ["", "{head} hosted {tail}."])
+@pytest.mark.parametrize(
+    ("count", "claim"), [(0, "Ada hosted Bo."), (1, "Ada hosted Bo."), (2, "Bo hosted Ada.")]
+)
+def test_examples_that_agree_turn_a_claim_around(tiny, monkeypatch, template, count, claim):
+    stack, read = build("verifier", tiny, ()), []
+
+    def log_odds(claims):
+        read.extend(text for _, text in claims)
+        return torch.tensor([3.0 * (text == "Di hosted Cy.") for _, text in claims])
+
+    monkeypatch.setattr(stack.parts[0], "log_odds", log_odds)
+    examples = (Example.from_text("Cy stayed with Di", "Cy", "Di"),) * count
+    stack.scorer([Relation("a", "hosted", template=template, examples=examples)])([SENTENCE])
+    assert read[-1] == claim
