@@ -1,6 +1,5 @@
 """One worker process for each device, so that not even a killed cell takes the run with it."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -100,7 +99,6 @@ def _serve(pipe: Connection, device: str) -> None:
         while True:
             job, patient = pipe.recv()
             pipe.send(job.attempt(device, wait=patient, progress=pipe.send))
-    gc.freeze()  # or the interpreter spends a second collecting torch's objects as it exits
 
 
 def _die_with_parent() -> None:
