@@ -49,7 +49,7 @@ def test_one_that_declares_it_gets_all_sentences_at_once_and_is_ranked_apart(
     trivial("plain")
     zsre_bench.run(["trivial", "plain"], m=5, suite=suite, plugins="plugins")
     assert Path("sizes").read_text().split()[0] == "20"
-    assert [row["ranked"] for row in board(cli)] == [True, True]
+    assert [row["track"] for row in board(cli) if row["ranked"]] == [*["standard"] * 2, "skewed"]
     plain, apart = Path("results/tiny-demo.md").read_text().split("\n## m = 5")[1:]
     assert ("trivial" in plain, "methods that use other test sentences" in apart) == (False, True)
     assert "trivial" not in Path("results/README.md").read_text()
