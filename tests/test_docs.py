@@ -39,12 +39,13 @@ def test_every_option_of_a_built_in_is_documented():
 def test_quoted_scores_and_intervals_come_from_the_committed_records():
     tables = read_tables([BOARDS])
     text = "".join(page.read_text() for page in PAGES).replace("\N{MINUS SIGN}", "-")
-    pairs = [pair for table in tables for pair in permutations(table.rows, 2)]
+    rows = [row for table in tables for row in table.rows if not row.obstacle]
+    alike = grouped(rows, lambda row: (row.setting, row.data)).values()
+    pairs = [pair for own in alike for pair in permutations(own, 2)]
     # An interval over relations reads every prediction, so only quoted means get one.
     pairs = [pair for pair in pairs if (gap := difference(*pair)) and f"{gap.mean:+.2f} [" in text]
     gaps = (kind(*pair) for pair in pairs for kind in (difference, difference_over_relations))
     measured = {show.difference(gap) for gap in gaps if gap}
-    rows = [row for table in tables for row in table.rows if not row.obstacle]
     measured |= {show.score(row.mean(), row.deviation()) for row in rows}
     quoted = set(re.findall(r"[\d.]+ ± [\d.]+\d|[+-][\d.]+ \[[+-][^]]+]", text))
     assert quoted
