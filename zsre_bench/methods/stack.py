@@ -1,13 +1,11 @@
-"""A built method: its parts, called through their own plugin manager, with results checked."""
+"""A built method: its parts, and how their hooks combine into scores and losses."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
-import pluggy
 import torch
 from torch import Tensor, nn
 
@@ -19,8 +17,7 @@ from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.engine.training import Objective
 from zsre_bench.errors import UserError
 from zsre_bench.methods.adapting import Adaptation, Reading, Rescore
-from zsre_bench.methods.hook_names import HOOKS, OWNED_HOOKS
-from zsre_bench.methods.hooks import PROJECT, Hooks
+from zsre_bench.methods.calling import Calls
 from zsre_bench.methods.likeness import Likeness
 from zsre_bench.methods.loading import load
 from zsre_bench.methods.part import Context, Part
@@ -61,8 +58,7 @@ class Stack(nn.Module):
             self._built[part.plugin.name] = self._build(part).to(device.name).eval()
         self.parts = nn.ModuleList(self._built[part.plugin.name] for part in recipe.parts)
 
-        self._hooks = {hook: self._caller(hook, wrapped=True) for hook in HOOKS}
-        self._score_unwrapped = self._caller("score", wrapped=False)
+        self._hooks = Calls(recipe, self._built)
         self.eval()
 
     @property
@@ -138,23 +134,25 @@ class Stack(nn.Module):
         return self.scores(rows).argmax(1).tolist()
 
     def sentences(self, examples: Sequence[Example]) -> Sentences:
-        sentences = Sentences.of(self._call("encode_sentence", examples=examples))
-        self._expect("encode_sentence", sentences.vectors, len(examples), ...)
+        sentences = Sentences.of(self._hooks("encode_sentence", examples=examples))
+        self._hooks.expect("encode_sentence", sentences.vectors, len(examples), ...)
         return sentences
 
     def prototypes(self, relations: Sequence[Relation]) -> Tensor:
-        views = self._call("build_prototype", relations=relations)
+        views = self._hooks("build_prototype", relations=relations)
         if not isinstance(views, Views):
-            raise self._fault("build_prototype", f"returned {type(views).__name__}, not Views")
-        self._expect("build_prototype", views.vectors, len(relations), len(views.kinds), ...)
-        self._expect("build_prototype", views.mask, len(relations), len(views.kinds))
-        prototypes = self._call("aggregate", views=views)
-        return self._expect("aggregate", prototypes, len(relations), *views.vectors.shape[2:])
+            raise self._hooks.fault(
+                "build_prototype", f"returned {type(views).__name__}, not Views"
+            )
+        self._hooks.expect("build_prototype", views.vectors, len(relations), len(views.kinds), ...)
+        self._hooks.expect("build_prototype", views.mask, len(relations), len(views.kinds))
+        prototypes = self._hooks("aggregate", views=views)
+        return self._hooks.expect("aggregate", prototypes, len(relations), *views.vectors.shape[2:])
 
     def match(self, sentences: Tensor | Sentences, prototypes: Tensor) -> Tensor:
         vectors = Sentences.of(sentences).vectors
         try:
-            scores = self._call("score", **self._score_arguments(sentences, prototypes))
+            scores = self._hooks("score", **self._score_arguments(sentences, prototypes))
         except RuntimeError as error:
             if (width := vectors.shape[-1]) == prototypes.shape[-1]:
                 raise
@@ -163,26 +161,30 @@ class Stack(nn.Module):
                 f"{prototypes.shape[-1]} wide. Choose models of one width, or end "
                 "`encode_sentence` with a linear layer to context.prototype_width"
             )
-            raise self._fault("score", cause) from error
-        return self._expect("score", scores, len(vectors), len(prototypes))
+            raise self._hooks.fault("score", cause) from error
+        return self._hooks.expect("score", scores, len(vectors), len(prototypes))
 
     def score_pairs(
         self, examples: Sequence[Example], relations: Sequence[Relation], scores: Tensor | None
     ) -> Tensor:
-        result = self._call("score_pairs", examples=examples, relations=relations, scores=scores)
-        return self._expect("score_pairs", result, len(examples), len(relations))
+        result = self._hooks("score_pairs", examples=examples, relations=relations, scores=scores)
+        return self._hooks.expect("score_pairs", result, len(examples), len(relations))
 
     def objectives(self, rows: Subset) -> list[Objective]:
         """The training stages, in the engine's terms."""
-        lists = self._call("training_stages")
+        lists = self._hooks("training_stages")
         if not all(isinstance(x, Sequence) and all(isinstance(s, Stage) for s in x) for x in lists):
-            raise self._fault("training_stages", "must return a list of Stage")
+            raise self._hooks.fault("training_stages", "must return a list of Stage")
         stages: list[Stage] = [stage for stages in lists for stage in stages]
         wanted = any(stage.loss is None for stage in stages)
         if wanted and not self.has("loss"):
-            raise self._fault("training_stages", "has a stage with no loss, and no part has one")
+            raise self._hooks.fault(
+                "training_stages", "has a stage with no loss, and no part has one"
+            )
         if stages and self.has("loss") and not wanted:
-            raise self._fault("loss", "would never be called: every stage has a loss of its own")
+            raise self._hooks.fault(
+                "loss", "would never be called: every stage has a loss of its own"
+            )
         return [
             Objective(
                 stage,
@@ -197,10 +199,12 @@ class Stack(nn.Module):
     def after_training(self, rows: Subset) -> None:
         def encode(examples: Sequence[Example]) -> Sentences:
             if not self.has("encode_sentence"):
-                raise self._fault("after_training", "calls `encode`, but no part encodes sentences")
+                raise self._hooks.fault(
+                    "after_training", "calls `encode`, but no part encodes sentences"
+                )
             return self._for_score(self.sentences(examples))
 
-        self._hooks["after_training"](
+        self._hooks.callers["after_training"](
             rows=rows, encode=lambda examples: encode(examples).vectors, encode_with_extras=encode
         )
 
@@ -213,7 +217,7 @@ class Stack(nn.Module):
 
     def _read(self, prototypes: Tensor | None, examples: Sequence[Example]) -> Reading:
         if prototypes is None:
-            raise self._fault("adapt", "calls `read`, which needs a method with prototypes")
+            raise self._hooks.fault("adapt", "calls `read`, which needs a method with prototypes")
         sentences = self.sentences(examples)
         return Reading(examples, sentences, self.match(sentences, prototypes))
 
@@ -221,25 +225,29 @@ class Stack(nn.Module):
         self, relations: Sequence[Relation], prototypes: Tensor | None
     ) -> list[Adaptation]:
         read = partial(self._read, prototypes)
-        found: list[Adaptation] = self._call(
+        found: list[Adaptation] = self._hooks(
             "adapt", relations=relations, prototypes=prototypes, read=read
         )
         for each in found:
             if not isinstance(each, Adaptation):
-                raise self._fault("adapt", f"returned {type(each).__name__}, not an Adaptation")
+                raise self._hooks.fault(
+                    "adapt", f"returned {type(each).__name__}, not an Adaptation"
+                )
             if each.rescore and prototypes is None:
-                raise self._fault("adapt", "gives `rescore`, which needs a method with prototypes")
+                raise self._hooks.fault(
+                    "adapt", "gives `rescore`, which needs a method with prototypes"
+                )
             if each.relations and [r.id for r in each.relations] != [r.id for r in relations]:
-                raise self._fault("adapt", "must keep the relations' ids and order")
+                raise self._hooks.fault("adapt", "must keep the relations' ids and order")
             if each.relations and not self.has("score_pairs"):
-                raise self._fault("adapt", "gives `relations`, but no part has `score_pairs`")
+                raise self._hooks.fault("adapt", "gives `relations`, but no part has `score_pairs`")
         if prototypes is not None and any(relation.examples for relation in relations):
             return [Adaptation(rescore=Likeness(relations, read)), *found]
         return found
 
     def _rescored(self, reading: Reading, rescorers: Sequence[Rescore]) -> Tensor:
         for rescore in rescorers:
-            scores = self._expect("adapt", rescore(reading), *reading.scores.shape)
+            scores = self._hooks.expect("adapt", rescore(reading), *reading.scores.shape)
             reading = replace(reading, scores=scores)
         return reading.scores
 
@@ -250,8 +258,10 @@ class Stack(nn.Module):
     def _loss(self, stage: Stage, batch: Subset) -> Tensor:
         step = Step(self, batch)
         if stage.loss:
-            return self._expect("training_stages", stage.loss(step))
-        return torch.stack([self._expect("loss", x) for x in self._call("loss", step=step)]).sum()
+            return self._hooks.expect("training_stages", stage.loss(step))
+        return torch.stack(
+            [self._hooks.expect("loss", x) for x in self._hooks("loss", step=step)]
+        ).sum()
 
     def _build(self, part: Ingredient) -> Part:
         blueprint = load(part.plugin)
@@ -275,19 +285,8 @@ class Stack(nn.Module):
         pretrained = {weight for network in self.networks for weight in network.parameters()}
         return [w for w in nn.ModuleList(self._built.values()).parameters() if w not in pretrained]
 
-    def _caller(self, hook: str, *, wrapped: bool) -> pluggy.HookCaller:
-        """Parts are called in their order, and a later wrapper goes around an earlier one."""
-        manager = pluggy.PluginManager(PROJECT)
-        manager.add_hookspecs(Hooks)
-        serving = [part for part in reversed(self.recipe.parts) if hook in part.hooks]
-        wrapping = [part for part in self.recipe.parts if wrapped and hook in part.wraps]
-        for name in (part.plugin.name for part in (*serving, *wrapping)):  # the last goes first
-            manager.register(SimpleNamespace(**{hook: getattr(self._built[name], hook)}), name)
-        caller: pluggy.HookCaller = getattr(manager.hook, hook)
-        return caller
-
     def _match_unwrapped(self, sentences: Tensor | Sentences, prototypes: Tensor) -> Tensor:
-        scores: Tensor = self._score_unwrapped(**self._score_arguments(sentences, prototypes))
+        scores: Tensor = self._hooks.score_unwrapped(**self._score_arguments(sentences, prototypes))
         return scores
 
     def _score_arguments(self, given: Tensor | Sentences, prototypes: Tensor) -> dict[str, object]:
@@ -301,7 +300,9 @@ class Stack(nn.Module):
 
     def _for_score(self, sentences: Sentences) -> Sentences:
         """Extras that serve only a loss may be anything. Those of `score` may be kept by row."""
-        if not any("extras" in each.argnames for each in self._hooks["score"].get_hookimpls()):
+        if not any(
+            "extras" in each.argnames for each in self._hooks.callers["score"].get_hookimpls()
+        ):
             return Sentences(sentences.vectors)
         for name, extra in sentences.extras.items():
             has_rows = isinstance(extra, Tensor) and extra.shape[:1] == sentences.vectors.shape[:1]
@@ -310,33 +311,5 @@ class Stack(nn.Module):
                     f"returned the extra '{name}'. As `score` takes the extras, each must be "
                     "a tensor with a row for each sentence, and be named like a variable"
                 )
-                raise self._fault("encode_sentence", cause)
+                raise self._hooks.fault("encode_sentence", cause)
         return sentences
-
-    def _call(self, hook: str, **arguments: object) -> Any:
-        """The owner's result or, where all parts contribute, the list of theirs."""
-        result = self._hooks[hook](**arguments)
-        parts = sum(hook in part.hooks for part in self.recipe.parts)
-        if result is None or (hook not in OWNED_HOOKS and len(result) < parts):  # pluggy drops None
-            raise self._fault(hook, "returned nothing")
-        return result
-
-    def _expect(self, hook: str, value: object, *shape: object) -> Tensor:
-        """`value`, if it is a tensor of that shape; a final `...` stands for more dimensions."""
-        if not isinstance(value, Tensor):
-            raise self._fault(hook, f"returned {type(value).__name__}, not a tensor")
-        found: tuple[object, ...] = tuple(value.shape)
-        if shape[-1:] == (...,) and len(found) >= len(shape):
-            found = (*found[: len(shape) - 1], ...)
-        if found != shape:
-            expected = str(list(shape)).replace("Ellipsis", "...")
-            raise self._fault(hook, f"returned the shape {list(value.shape)}, not {expected}")
-        return value
-
-    def _fault(self, hook: str, cause: str) -> UserError:
-        owners = [
-            f"{part.plugin.name} ({part.plugin.path})"
-            for part in self.recipe.parts
-            if hook in (*part.hooks, *part.wraps)
-        ]
-        return UserError(f"`{hook}` of {' or '.join(owners)} {cause}.")
