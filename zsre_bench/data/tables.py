@@ -13,6 +13,7 @@ from zsre_bench.data.files import (
     Located,
     blaming,
     field_name,
+    is_blank,
     listing,
     without_repeats,
 )
@@ -169,14 +170,14 @@ def _records(header: Cells, rows: Iterable[tuple[str, Cells]], advice: str) -> I
             with blaming(place):
                 raise ValueError(f"more cells than columns. {advice}")
         is_header_again = len(names) > 1 and [cell.strip() for cell in cells] == names
-        if any(map(str.strip, cells)) and not is_header_again:
+        if not (is_header_again or all(map(is_blank, cells))):
             row = zip_longest(names, cells[: len(names)], fillvalue="")
             named = {name or f"column_{n}": c for n, (name, c) in enumerate(row, 1) if name or c}
             yield Located(place, named)
 
 
 def _filled(cells: Cells) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(not is_blank(cell) for cell in cells)
 
 
 def _unguard(cell: str) -> str:
