@@ -68,6 +68,8 @@ def test_names_stay_text(write):
         ("r.yaml", "a\nb", "expected a list"),
         ("r.yaml", "[" * 5000, "nested too deeply"),
         ("r.csv", "a\nb\n", "needs a header"),
+        ("r.csv", "```\nname\na\n```\nHope that helps!", "line 5: there is text on both sides"),
+        ("r.txt", "Here they are:\n```\na\n```", "line 3: there is text on both sides"),
         ("r.csv", "spouse\nlabel\ngenre\n", "'label' on line 2 could be the header"),
         ("r.csv", "spouse,wed to\nlabel,signed by\ngenre,in\n", "'label' on line 2 could be"),
         ("r.yaml", "people: [spouse, child]", "If these are several relations"),

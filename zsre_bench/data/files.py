@@ -77,11 +77,6 @@ def field_name(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().casefold())
 
 
-def is_blank(line: str) -> bool:
-    """Or just the fence of a markdown block, which comes along with text copied from a chat."""
-    return bool(re.fullmatch(r"(```+\w*)?", line.strip()))
-
-
 def as_position(value: Any) -> int:
     """Spreadsheets and data frames also write 12 as "12" or 12.0."""
     if type(value) is int:

@@ -15,18 +15,10 @@ from zsre_bench.data.containers import read_file
 from zsre_bench.data.entries import SPLIT_NAMES, read_entries
 from zsre_bench.data.example_formats import Entry
 from zsre_bench.data.examples import EntityTypes, Relation
-from zsre_bench.data.files import (
-    STDIN,
-    blaming,
-    field_name,
-    is_blank,
-    listing,
-    open_text,
-    suffix_of,
-)
+from zsre_bench.data.files import STDIN, blaming, field_name, listing, open_text, suffix_of
 from zsre_bench.data.none_class import is_none, report_none
 from zsre_bench.data.relation_examples import examples_of
-from zsre_bench.data.tables import Columns
+from zsre_bench.data.tables import Columns, filled_rows
 from zsre_bench.errors import UserError
 
 MAX_RELATIONS = 10_000
@@ -128,7 +120,8 @@ def _read(path: Path) -> Iterator[_Item]:
         yield from _items(str(path), _read_yaml(path))
     elif suffix_of(path) == ".txt":
         with blaming(str(path)), open_text(path) as file:
-            yield from _items(str(path), [line for line in file if not is_blank(line)])
+            rows = filled_rows((f"{path}, line {n}", [line]) for n, line in enumerate(file, 1))
+            yield from ((place, None, name) for place, [name] in rows)
     else:
         needed = "a column `name`, `label` or `id` (a bare list of names goes in a .txt file)"
         for place, value, alone in read_file(

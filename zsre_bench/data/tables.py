@@ -13,15 +13,16 @@ from zsre_bench.data.files import (
     Located,
     blaming,
     field_name,
-    is_blank,
     listing,
     without_repeats,
 )
+from zsre_bench.errors import UserError
 
 # A spreadsheet would run such a cell as a formula, unless an apostrophe stands before it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-][\d.,]*\d([eE][+-]?\d+)?%?", re.ASCII)
 _QUOTED = re.compile(r' ?"[^"]*(""[^"]*)*"')
+_FENCE = re.compile(r"\s*```+\w*\s*")
 _OFTEN_UNQUOTED = "\t|"
 _LINES_ABOVE_HEADER = 20
 _LINES_TO_JUDGE_QUOTING = 1000
@@ -69,6 +70,19 @@ def read_sheet(place: str, rows: Iterable[Sequence[object]], columns: Columns) -
     body = enumerate(chain(top[above + 1 :], texts), above + 2)
     located = ((f"{place}, row {number}", cells) for number, cells in body)
     return _records(top[above], located, "Give that column a name")
+
+
+def filled_rows(rows: Iterable[tuple[str, Cells]]) -> Iterator[tuple[str, Cells]]:
+    """Without blank rows, or the markdown fence that comes with text copied from a chat."""
+    has_begun = has_ended = False
+    for place, cells in rows:
+        if _filled(cells):
+            if has_ended:
+                raise UserError(f"{place}: there is text on both sides of a ``` line. Keep one.")
+            has_begun = True
+            yield place, cells
+        elif any(map(_FENCE.fullmatch, cells)):
+            has_ended = has_begun
 
 
 def _find_header(readings: dict[str, list[list[str]]], columns: Columns) -> tuple[str, int]:
@@ -165,19 +179,19 @@ def _is_unquoted(lines: Sequence[str], delimiter: str, width: int) -> bool:
 def _records(header: Cells, rows: Iterable[tuple[str, Cells]], advice: str) -> Iterator[Located]:
     names = [name.strip() for name in header]
     without_repeats([(field_name(name), None) for name in names if name])
-    for place, cells in rows:
+    for place, cells in filled_rows(rows):
         if _filled(cells[len(names) :]):
             with blaming(place):
                 raise ValueError(f"more cells than columns. {advice}")
         is_header_again = len(names) > 1 and [cell.strip() for cell in cells] == names
-        if not (is_header_again or all(map(is_blank, cells))):
+        if not is_header_again:
             row = zip_longest(names, cells[: len(names)], fillvalue="")
             named = {name or f"column_{n}": c for n, (name, c) in enumerate(row, 1) if name or c}
             yield Located(place, named)
 
 
 def _filled(cells: Cells) -> int:
-    return sum(not is_blank(cell) for cell in cells)
+    return sum(1 for cell in cells if cell.strip() and not _FENCE.fullmatch(cell))
 
 
 def _unguard(cell: str) -> str:
