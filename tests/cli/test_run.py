@@ -1,5 +1,7 @@
+import platform
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -65,8 +67,16 @@ def test_a_missing_model_is_never_swapped_for_another(monkeypatch):
     assert "--set models.encoder=NAME" in result.err
 
 
+def test_the_versions_are_those_of_this_installation():
+    result = finish(start("--version"))
+    lines = result.out.splitlines()
+    assert result.code == 0
+    assert lines[0] == f"zsre-bench {version('zsre-bench')}"
+    assert {f"python {platform.python_version()}", f"torch {version('torch')}"} < set(lines)
+
+
 @pytest.mark.parametrize(
-    "words", ["--help", "run --help", "list", "leaderboard", "new a", "data demo"]
+    "words", ["--help", "--version", "run --help", "list", "leaderboard", "new a", "data demo"]
 )
 def test_light_commands_do_not_import_torch(words):
     Store(Path("results")).save(make_record())

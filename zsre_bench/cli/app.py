@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,17 +18,12 @@ from zsre_bench.cli import (
     run,
     speed,
 )
-from zsre_bench.cli.console import WarningHandler, complain
+from zsre_bench.cli.console import WarningHandler, complain, out
 from zsre_bench.cli.options import ListCommand
 from zsre_bench.engine.allocator import tune_process
 from zsre_bench.errors import UserError
 
-app = typer.Typer(
-    help="Benchmark zero-shot relation extraction methods under one protocol.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command(cls=ListCommand)(run.run)
 app.command(cls=ListCommand)(run.tune)
 app.command(cls=ListCommand)(rerun.time)
@@ -48,6 +44,30 @@ app.command(rich_help_panel="Your own data")(extract.extract)
 app.command(rich_help_panel="Your own data")(own_data.data)
 app.command(cls=ListCommand, rich_help_panel="Your own data")(own_data.train)
 app.command(rich_help_panel="Your own data")(own_data.predict)
+
+
+def _print_versions(wanted: bool) -> None:
+    if wanted:
+        from zsre_bench.cells.provenance import library_versions
+
+        versions = library_versions()
+        for name in dict.fromkeys(["zsre-bench", *versions]):
+            out.print(name, versions[name])
+        raise typer.Exit
+
+
+@app.callback()
+def _before_a_command(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version",
+            callback=_print_versions,
+            help="Show its version and its libraries'.",
+        ),
+    ] = False,
+) -> None:
+    """Benchmark zero-shot relation extraction methods under one protocol."""
 
 
 def main() -> None:
