@@ -148,7 +148,8 @@ def test_shards_and_side_by_side_workers_give_the_same_scores(cli, suite):
     assert len(record_files("other")) == 2
     for shard in ("2/3", "3/3", "0/3"):
         assert "1 cells, 0 done" in cli(*words, "--shard", shard, "--out", "other", "--dry-run").out
-    assert cli(*words, "--device", "cpu", "cpu", "--out", "other").code == 0
+    result = cli(*words, "--device", "cpu", "cpu", "--out", "other")
+    assert (result.code, "device cpu (2 workers)," in result.out) == (0, True)
     assert predictions("other") == predictions("results")
 
 

@@ -1,5 +1,6 @@
 """Carrying out a session while telling the user how it goes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,9 @@ def open_session(
     with waiting("Reading data and fetching models"):
         session = Session(request, out, devices, **options)
     grid, statuses = session.grid, session.statuses
-    where = " ".join(d.name for d in session.devices) + " through SLURM" * (not session.hardware)
+    workers = Counter(device.name for device in session.devices)
+    where = " ".join(name + f" ({n} workers)" * (n > 1) for name, n in workers.items())
+    where += " through SLURM" * (not session.hardware)
     console.print(f"Suite {grid.suite.name}, device {where}, precision {grid.device.precision}")
     console.print(f"{len(statuses)} cells, {sum(status.scored for status in statuses)} done")
     return session
