@@ -148,6 +148,18 @@ def test_json_has_the_tables_figures_and_tracks_have_none_over_relations(cli):
             )
 
 
+def test_a_method_names_its_only_row_and_its_settings_are_shown(cli):
+    save_rows(**{"a (margin=1)": [3, 5], "b": [1, 2], "ab (margin=1)": [7, 9]})
+    assert "a (margin=1) less b" in cli("compare", "a", "b").out
+    [entry] = json.loads(cli("compare", "b", "a", "--format", "json").out)
+    assert (entry["second"], entry["difference"]) == ("a (margin=1)", -2.5)
+
+    save_rows(**{"a (margin=2)": [4, 6]})
+    assert "Unknown row 'a'" in cli("compare", "a", "b").err
+    save_rows(a=[2, 3])
+    assert "a less b" in cli("compare", "a", "b").out
+
+
 def test_a_stand_in_of_either_method_is_marked(cli):
     save_rows(a=[1, 2], b=[3, 5])
     save_rows({"setup": BLANK.setup.model_copy(update={"stand_ins": {"nli": "big"}})}, c=[1, 2])

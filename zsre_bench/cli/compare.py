@@ -49,6 +49,7 @@ def compare(
 
     tables = read_tables(open_stores(out, add))
     ours, theirs = (select_rows(tables, name, suite, dataset, m) for name in (first, second))
+    first, second = _with_settings(first, ours[0]), _with_settings(second, theirs[0])
     pairs = [
         (row, other, gap)
         for row in ours
@@ -79,6 +80,11 @@ def compare(
         console.print_table(f"{first} less {second}", headers, lines)
         if any(each.has_stand_in for each in comparisons):
             console.out.print("‡ One of the two, or both, ran with a stand-in for a paper's model.")
+
+
+def _with_settings(name: str, row: Row) -> str:
+    """A variant that was named by its method alone must not pass for that method."""
+    return row.newest.method if row.newest.method.startswith(f"{name} (") else name
 
 
 def _lines(first: str, second: str, comparison: _Comparison) -> Iterator[list[str]]:

@@ -32,11 +32,14 @@ def select_tables(
 def select_rows(
     tables: Sequence[Table], method: str, suite: str | None, dataset: str | None, m: int | None
 ) -> list[Row]:
-    """By the row's name, or else by its display name."""
+    """By the row's name, its display name, or its method's if only one row has that method."""
     named = [pair for t in select_tables(tables, suite, dataset, [m]) for pair in t.by_name.items()]
     rows = [row for name, row in named if name == method]
     if rows := rows or [row for name, row in named if display_name(row.newest, name) == method]:
         return rows
+    variants = [(name, row) for name, row in named if name.startswith(f"{method} (")]
+    if len({name for name, _ in variants}) == 1:
+        return [row for _, row in variants]
     raise unknown("row", method, {name for name, _ in named})
 
 
