@@ -114,3 +114,13 @@ def test_real_rows_have_their_entities_pieces(stock, encode, fewrel):
         tokens = encode(example)
         for name, (start, end) in (("head", example.head), ("tail", example.tail)):
             assert tokens.shortened or at(tokens, name) == pieces(stock, example.words[start:end])
+
+
+@given(st.lists(examples(), min_size=1, max_size=4))
+def test_remembered_words_give_the_same_tokens(any_stock, batch):
+    """The tokeniser outlives each example, so a batch mixes known words with new ones."""
+    _, tokenizer = any_stock
+    filled = Template("{sentence} [SEP] {head} of {tail}", "# {} #").fill(batch)
+    remembered, fresh = tokenizer(filled, remember=True), tokenizer(filled)
+    for field in ("ids", "flags", "lengths"):
+        assert getattr(remembered, field).tolist() == getattr(fresh, field).tolist()

@@ -43,7 +43,7 @@ class Encoder(Reader):
     def read_texts(self, texts: Sequence[str], *positions: Position) -> tuple[States, ...]:
         """As `read`, for plain texts such as descriptions, which have `cls` and `all`."""
         pieces = Pieces.of_texts(texts)
-        return self._encode(pieces, self.tokenize(pieces), positions)
+        return self._encode(pieces, self.tokenize(pieces, self.learning), positions)
 
     def group(self, vectors: Tensor, counts: Sequence[int] | Integers) -> States:
         """Deal [sum(counts), width] vectors into rows of so many each."""

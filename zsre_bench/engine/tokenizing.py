@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Flags = NDArray[np.bool_]
 
 _WORDS_IN_A_LINE = 256  # a call costs more than a word, and lines are tokenised in parallel
+_MOST_REMEMBERED = 200_000  # about 30 MB of words
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class PieceTokenizer:
 
     def __init__(self, tokenizer: "PreTrainedTokenizerBase", max_length: int) -> None:
         self.max_length = max_length
+        self._known: dict[str | Slot, tuple[int, ...]] = {}
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._backend.no_truncation()
@@ -84,7 +86,8 @@ class PieceTokenizer:
             and not any(" " in token.strip() for token in tokenizer.get_added_vocab())
         )
 
-    def __call__(self, pieces: Pieces) -> Tokens:
+    def __call__(self, pieces: Pieces, remember: bool = False) -> Tokens:
+        """Training has its words remembered. Prediction must not: it is timed on repeated text."""
         starts, counts, flags, keep = pieces.table()
         numbers: dict[str | Slot, int] = defaultdict(count().__next__)
         texts = np.fromiter(map(numbers.__getitem__, pieces.texts), np.int64, len(pieces.texts))
@@ -95,7 +98,7 @@ class PieceTokenizer:
             firsts = starts_of(counts.sum(1)) + 1
             leading, which = np.unique(texts[firsts], return_inverse=True)
             unspaced, texts[firsts] = [distinct[n] for n in leading], len(distinct) + which
-        pool, first_tokens, sizes = self._pool(distinct, unspaced)
+        pool, first_tokens, sizes = (self._recalled if remember else self._pool)(distinct, unspaced)
 
         ids = pool[runs(first_tokens[texts], sizes[texts])]
         before = np.concatenate([[0], sizes[texts].cumsum()])[counts.cumsum()]
@@ -106,6 +109,21 @@ class PieceTokenizer:
             ids = ids[kept]
         flags = np.repeat(flags & self._flags_kept, lengths.ravel())
         return Tokens(ids, flags, lengths.sum(1), shortened)
+
+    def _recalled(
+        self, spaced: Sequence[str | Slot], unspaced: Sequence[str | Slot]
+    ) -> tuple[Integers, Integers, Integers]:
+        """As `_pool`, which is asked only for the texts that are new."""
+        known = self._known
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        if new := [text for text in spaced if text not in known]:
+            ids, starts, counts = (each.tolist() for each in self._pool(new, []))
+            for text, start, size in zip(new, starts, counts, strict=True):
+                known[text] = tuple(ids[start : start + size])
+        each = [*map(known.__getitem__, spaced), *self._each(unspaced)]
+        sizes = np.fromiter(map(len, each), np.int64)
+        return np.fromiter(chain.from_iterable(each), np.int64), starts_of(sizes), sizes
 
     def _pool(
         self, spaced: Sequence[str | Slot], unspaced: Sequence[str | Slot]
