@@ -23,6 +23,8 @@ class Bert:
     """Other architectures say how they differ from this one."""
 
     first_position = 0
+    #: A CUDA graph cannot hold a pass that copies from the host.
+    is_recordable = True
 
     def __init__(self, model: Any) -> None:
         self.model, self.base, config = model, model.base_model, model.config
@@ -36,18 +38,20 @@ class Bert:
     def layers(self) -> list[Layer]:
         return [self._layer(layer) for layer in self._blocks]
 
-    def states(self, grid: Tensor, attention: Attention, read: Tensor, ready: Ready) -> Tensor:
-        """[read, width], from a pass's grid."""
+    def states(
+        self, grid: Tensor, attention: Attention, read: Tensor | None, ready: Ready
+    ) -> Tensor:
+        """[read, width], from a pass's grid. Without `read`, all tokens are read."""
         states: Tensor = self._embed(*grid[:3, None]).squeeze(0).to(attention.dtype)
         attend = self._attend(attention, grid)
         for number, (layer, do) in enumerate(ready):
             rate, drop_mixed, drop_fed = layer.dropouts
             gathered = attend(number, do.qkv, states, rate)
-            if number == len(self._blocks) - 1:
+            if number == len(self._blocks) - 1 and read is not None:
                 gathered, states = gathered.index_select(0, read), states.index_select(0, read)
             states = do.first_norm(drop_mixed(do.mix(gathered)) + states)
             states = do.second_norm(drop_fed(do.down(do.up(states))) + states)
-        return states if self._blocks else states.index_select(0, read)
+        return states if self._blocks or read is None else states.index_select(0, read)
 
     def classify(self, firsts: Tensor) -> Any:
         """A sequence classifier's logits, from [inputs, 1, width] states."""
@@ -88,6 +92,8 @@ class Roberta(Bert):
 class MPNet(Roberta):
     """All layers add one learned bias for each distance."""
 
+    is_recordable = False
+
     def _layer(self, layer: Any) -> Layer:
         own = layer.attention.attn
         return _bert_layer(layer, [own.q, own.k, own.v], own, layer.attention, own.o)
@@ -99,6 +105,8 @@ class MPNet(Roberta):
 
 class Deberta(Bert):
     """Version 3. Each query also meets its distance to the key, and each key that to the query."""
+
+    is_recordable = False
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
@@ -152,13 +160,15 @@ class ModernBert(Bert):
     def _blocks(self) -> Any:
         return self.base.layers
 
-    def states(self, grid: Tensor, attention: Attention, read: Tensor, ready: Ready) -> Tensor:
+    def states(
+        self, grid: Tensor, attention: Attention, read: Tensor | None, ready: Ready
+    ) -> Tensor:
         states = self.base.embeddings(input_ids=grid[0]).to(attention.dtype)
         attend = self._attend(attention, grid)
         for number, (layer, do) in enumerate(ready):
             rate, drop_mixed, _ = layer.dropouts
             gathered = attend(number, do.qkv, do.first_norm(states), rate)
-            if number == len(self._blocks) - 1:
+            if number == len(self._blocks) - 1 and read is not None:
                 gathered, states = gathered.index_select(0, read), states.index_select(0, read)
             states = states + drop_mixed(do.mix(gathered))
             states = states + do.down(do.up(do.second_norm(states)))

@@ -21,12 +21,17 @@ _ALIGNMENT = 16  # CUDA's kernel copies a mask whose rows are not so aligned, in
 class Attention:
     """For all layers of one pass."""
 
-    def __init__(self, groups: list[Group], real: Tensor, device: Device) -> None:
+    def __init__(self, groups: list[Group], grid: Tensor, device: Device) -> None:
         self.dtype = device.dtype
         self.longest = groups[0].length
         self._groups = groups
         self._on_cpu = device.style == "cpu"
-        hidden = (1 - real).to(self.dtype) * UNSEEN
+        if groups[0].shared:
+            # Each place 0 starts an input, so a token of padding sees only itself.
+            inputs = (grid[1] == 0).view(-1, 1, 1, self.longest).cumsum(-1)
+            self._masks: list[Tensor | None] = [(inputs != inputs.mT).to(self.dtype) * UNSEEN]
+            return
+        hidden = (1 - grid[3]).to(self.dtype) * UNSEEN
         self._masks = [
             _aligned(part.view(-1, 1, 1, group.length)) if group.padded else None
             for group, part in zip(groups, split(hidden, groups), strict=False)

@@ -2,8 +2,11 @@
 
 Inputs are sorted by length and cut into *groups*, each padded to its longest member. The groups
 of one *pass* through the model lie end to end in a flat array.
+
+A CUDA graph serves one shape, so for those, inputs share rows of one length: see `shelve`.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
@@ -11,8 +14,11 @@ from math import inf
 import numpy as np
 from torch import Tensor
 
-from zsre_bench.engine.template import Integers
+from zsre_bench.engine.template import FLAG, Integers
 from zsre_bench.engine.tokenizing import Tokens, runs, starts_of
+
+_SHORTEST_SHELF = 128
+_SHELVED_MULTIPLE = 1024
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class Group:
     rows: Integers
     length: int
     padded: bool
+    #: Whether a row holds several inputs, one after another.
+    shared: bool = False
 
     @property
     def size(self) -> int:
@@ -56,19 +64,33 @@ class Pass:
 def lay_out(tokens: Tokens, limits: Limits, max_length: int) -> tuple[list[Pass], Integers]:
     """The passes, and where each token lies when they are put end to end."""
     passes, offset = [], 0
-    sources, segments, placed = tokens.starts, tokens.at("second"), np.empty_like(tokens.lengths)
+    placed = np.empty_like(tokens.lengths)
     for groups in _plan(tokens.lengths, limits, max_length):
         rows = np.concatenate([group.rows for group in groups])
         widths = np.repeat([g.length for g in groups], [len(g.rows) for g in groups])
-        starts, lengths = starts_of(widths), tokens.lengths[rows]
-        places = runs(np.zeros_like(lengths), lengths)
-        source, target = (places + np.repeat(each, lengths) for each in (sources[rows], starts))
-        grid = np.zeros((4, round_up(int(widths.sum()), limits.multiple)), np.int64)
-        grid[:, target] = [tokens.ids[source], places, segments[source], np.ones_like(places)]
+        starts = starts_of(widths)
+        grid = _grid(tokens, rows, starts, round_up(int(widths.sum()), limits.multiple))
         passes.append(Pass(groups, grid))
         placed[rows] = offset + starts
         offset += grid.shape[1]
     return passes, runs(placed, tokens.lengths)
+
+
+def shelve(tokens: Tokens) -> tuple[list[Pass], Integers]:
+    """As `lay_out`, in one pass. A row takes the longest inputs left, then short ones that fit."""
+    lengths = tokens.lengths.tolist()
+    length = max(_SHORTEST_SHELF, 1 << (max(lengths) - 1).bit_length())
+    waiting = deque(np.argsort(tokens.lengths, stable=True).tolist())
+    starts, end = np.empty_like(tokens.lengths), 0
+    while waiting:
+        place, end = end, end + length
+        for take, next_one in ((waiting.pop, -1), (waiting.popleft, 0)):
+            while waiting and place + lengths[waiting[next_one]] <= end:
+                starts[number := take()] = place
+                place += lengths[number]
+    grid = _grid(tokens, np.arange(len(lengths)), starts, round_up(end, _SHELVED_MULTIPLE))
+    group = Group(np.arange(grid.shape[1] // length), length, padded=True, shared=True)
+    return [Pass([group], grid)], runs(starts, tokens.lengths)
 
 
 def split(tokens: Tensor, groups: list[Group]) -> tuple[Tensor, ...]:
@@ -79,6 +101,16 @@ def split(tokens: Tensor, groups: list[Group]) -> tuple[Tensor, ...]:
 
 def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
+
+
+def _grid(tokens: Tokens, inputs: Integers, starts: Integers, size: int) -> Integers:
+    lengths = tokens.lengths[inputs]
+    places = runs(np.zeros_like(lengths), lengths)
+    source, target = (places + np.repeat(each, lengths) for each in (tokens.starts[inputs], starts))
+    second = tokens.flags[source] & FLAG["second"] > 0
+    grid = np.zeros((4, size), np.int64)
+    grid[:, target] = [tokens.ids[source], places, second, np.ones_like(places)]
+    return grid
 
 
 def _plan(lengths: Integers, limits: Limits, max_length: int) -> Iterator[list[Group]]:

@@ -55,6 +55,14 @@ def operations(layer: Layer, device: Device, prepack_for: int | None = None) -> 
     return ready._replace(up=lambda states: activation(up(states)))
 
 
+def modules_of(model: nn.Module) -> list[nn.Module]:
+    """As `model.modules()`, which is too slow for every pass: it builds each one's name."""
+    found = [model]
+    for module in found:
+        found += [child for child in module._modules.values() if child is not None]
+    return found
+
+
 def _are_plain(modules: Sequence[Any]) -> bool:
     return all(type(module) in (nn.Linear, nn.LayerNorm) for module in modules)
 

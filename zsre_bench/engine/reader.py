@@ -12,16 +12,18 @@ from zsre_bench.data.examples import Example
 from zsre_bench.engine.architectures import ARCHITECTURES, Bert, Ready, has_segments
 from zsre_bench.engine.attention import Attention
 from zsre_bench.engine.backbone import Network
-from zsre_bench.engine.batching import Group, Limits, lay_out, split
+from zsre_bench.engine.batching import Group, Limits, lay_out, shelve, split
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
-from zsre_bench.engine.layers import operations
+from zsre_bench.engine.layers import modules_of, operations
 from zsre_bench.engine.prepacking import can_prepack, is_hooked
+from zsre_bench.engine.replay import Replays, can_replay
 from zsre_bench.engine.shortcuts import agrees
 from zsre_bench.engine.template import FLAG, Pieces, Template
 from zsre_bench.engine.tokenizing import Flags, PieceTokenizer, Tokens
 
 _UNPACKED_PADDING = 256  # there, one more group is one more call of the whole model
+_MOST_RECORDED = 16384  # so many tokens keep a GPU busy for longer than their launches take
 _LIBRARIES = ("torch.", "transformers.", "peft.", "zsre_bench.")
 
 
@@ -31,11 +33,12 @@ class Reader(Network):
     def __init__(self, files: ModelFiles, device: Device, auto_class: Any) -> None:
         super().__init__(files, device, auto_class)
         self.tokenize = PieceTokenizer(self.tokenizer, self.max_length)
+        self.replays = Replays(self.model, device)
 
     @property
     def is_packed(self) -> bool:
         """Packing reads the layers' weights, and would miss a plugin's own modules and hooks."""
-        return self._architecture is not None and all(map(_is_stock, self.model.modules()))
+        return self._architecture is not None and all(map(_is_stock, modules_of(self.model)))
 
     def freeze_words(self) -> None:
         """Keep the table of word vectors as it is, which may be half of all the weights."""
@@ -62,7 +65,7 @@ class Reader(Network):
         template: Template,
         fields: Sequence[Mapping[str, str]] | None,
     ) -> tuple[Pieces, Tokens]:
-        tokens = self.tokenize(pieces := template.fill(examples, fields))
+        tokens = self.tokenize(pieces := template.fill(examples, fields), self.learning)
         # An example that is paired with many relations counts once.
         self.shortened += len({id(examples[n]) for n in np.flatnonzero(tokens.shortened).tolist()})
         return pieces, tokens
@@ -72,7 +75,11 @@ class Reader(Network):
         architecture, limits = self._architecture if self.is_packed else None, self.limits
         if not architecture:
             limits = replace(limits, padding=max(limits.padding, _UNPACKED_PADDING))
-        passes, places = lay_out(tokens, limits, self.max_length)
+        is_recordable = architecture and architecture.is_recordable and can_replay(self.device)
+        if is_recordable and self.learning and len(tokens.ids) <= _MOST_RECORDED:
+            passes, places = shelve(tokens)
+        else:
+            passes, places = lay_out(tokens, limits, self.max_length)
         places = places[wanted]
         read, outputs, offset = np.sort(places), [], 0
         for part in passes:
@@ -92,9 +99,16 @@ class Reader(Network):
                 return _stock_pass(model, self._from_stock, grid, groups, read)
         exact = self._in_float32 and not self.learning
         device = replace(self.device, precision="fp32") if exact else self.device
+
+        def run(grid: Tensor, read: Tensor | None = None) -> Tensor:
+            ready = self._ready(architecture, device)
+            return architecture.states(grid, Attention(groups, grid, device), read, ready)
+
         with device.current():
-            attention = Attention(groups, grid[3], device)
-            states = architecture.states(grid, attention, read, self._ready(architecture, device))
+            if groups[0].shared:
+                states = self.replays(run, grid, groups[0].length).index_select(0, read)
+            else:
+                states = run(grid, read)
             return self._from_packed(architecture, states)
 
     def _ready(self, architecture: Bert, device: Device) -> Ready:
@@ -128,7 +142,7 @@ def _tried(
     def packed() -> Tensor:
         cpu = Device("cpu", "fp32")
         ready = [(layer, operations(layer, cpu)) for layer in architecture.layers()]
-        attention = Attention(part.groups, grid[3], cpu)
+        attention = Attention(part.groups, grid, cpu)
         return from_packed(architecture, architecture.states(grid, attention, read, ready))
 
     def stock() -> Tensor:

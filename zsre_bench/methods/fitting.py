@@ -6,6 +6,7 @@ from functools import partial
 
 from zsre_bench.data.examples import Subset
 from zsre_bench.engine.checkpoint import Checkpoint, TrainingLog
+from zsre_bench.engine.reader import Reader
 from zsre_bench.engine.timing import seconds_of
 from zsre_bench.engine.training import train
 from zsre_bench.methods.stack import Stack
@@ -39,6 +40,9 @@ def fit(
         checkpoint=checkpoint,
         progress=progress,
     )
+    for network in stack.networks:
+        if isinstance(network, Reader):
+            network.replays.forget()  # they hold a step's memory
     log.seconds += seconds_of(lambda: stack.after_training(rows), device)
     return log
 

@@ -116,7 +116,7 @@ def _prototype_tokens(ceda: Stack, batch: Subset) -> tuple[int, int]:
         if name == "embedding" and arguments[0] is table:
             ids.append(arguments[1])
 
-    with Kernels(watch):
+    with Kernels(watch), torch.no_grad():  # a CUDA graph's operators could not be watched
         ceda.train().prototypes(batch.relations)
     return sum(int(each.count_nonzero()) for each in ids), sum(each.numel() for each in ids)
 
