@@ -38,20 +38,18 @@ class Bert:
     def layers(self) -> list[Layer]:
         return [self._layer(layer) for layer in self._blocks]
 
-    def states(
-        self, grid: Tensor, attention: Attention, read: Tensor | None, ready: Ready
-    ) -> Tensor:
-        """[read, width], from a pass's grid. Without `read`, all tokens are read."""
+    def states(self, grid: Tensor, attention: Attention, read: Tensor, ready: Ready) -> Tensor:
+        """[read, width], from a pass's grid."""
         states: Tensor = self._embed(*grid[:3, None]).squeeze(0).to(attention.dtype)
         attend = self._attend(attention, grid)
         for number, (layer, do) in enumerate(ready):
             rate, drop_mixed, drop_fed = layer.dropouts
             gathered = attend(number, do.qkv, states, rate)
-            if number == len(self._blocks) - 1 and read is not None:
+            if number == len(self._blocks) - 1:
                 gathered, states = gathered.index_select(0, read), states.index_select(0, read)
             states = do.first_norm(drop_mixed(do.mix(gathered)) + states)
             states = do.second_norm(drop_fed(do.down(do.up(states))) + states)
-        return states if self._blocks or read is None else states.index_select(0, read)
+        return states if self._blocks else states.index_select(0, read)
 
     def classify(self, firsts: Tensor) -> Any:
         """A sequence classifier's logits, from [inputs, 1, width] states."""
@@ -160,15 +158,13 @@ class ModernBert(Bert):
     def _blocks(self) -> Any:
         return self.base.layers
 
-    def states(
-        self, grid: Tensor, attention: Attention, read: Tensor | None, ready: Ready
-    ) -> Tensor:
+    def states(self, grid: Tensor, attention: Attention, read: Tensor, ready: Ready) -> Tensor:
         states = self.base.embeddings(input_ids=grid[0]).to(attention.dtype)
         attend = self._attend(attention, grid)
         for number, (layer, do) in enumerate(ready):
             rate, drop_mixed, _ = layer.dropouts
             gathered = attend(number, do.qkv, do.first_norm(states), rate)
-            if number == len(self._blocks) - 1 and read is not None:
+            if number == len(self._blocks) - 1:
                 gathered, states = gathered.index_select(0, read), states.index_select(0, read)
             states = states + drop_mixed(do.mix(gathered))
             states = states + do.down(do.up(do.second_norm(states)))

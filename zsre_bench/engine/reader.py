@@ -100,13 +100,18 @@ class Reader(Network):
         exact = self._in_float32 and not self.learning
         device = replace(self.device, precision="fp32") if exact else self.device
 
-        def run(grid: Tensor, read: Tensor | None = None) -> Tensor:
+        def run(grid: Tensor, read: Tensor) -> Tensor:
             ready = self._ready(architecture, device)
             return architecture.states(grid, Attention(groups, grid, device), read, ready)
 
         with device.current():
             if groups[0].shared:
-                states = self.replays(run, grid, groups[0].length).index_select(0, read)
+                # A graph reads all tokens, so that its shape does not depend on those wanted.
+                states = self.replays(
+                    lambda grid: run(grid, torch.arange(grid.shape[1], device=grid.device)),
+                    grid,
+                    groups[0].length,
+                ).index_select(0, read)
             else:
                 states = run(grid, read)
             return self._from_packed(architecture, states)
