@@ -7,6 +7,7 @@ centroid: 25e4edcd4bd36e62
 cluster: 56456e17d1c89c12
 cosine: c8d4e3a62a357355
 description: 8b12bb5334e42818
+distil: 0cdff3762408428c
 dynamic: ff2a59398bfb4a68
 emma: 8edea3899e63efb5
 entailment: 93bb2185cc388b00
@@ -26,5 +27,5 @@ simcse: f0bd777f40e71bbc
 sumask: 3bd2c1b0f420aaf0
 twinre: 45c0e0c909b8eb34
 untrained: 270ae1da42407429
-verifier: af21e7fa96dac30b
+verifier: 13637a599e0ec4d6
 zsbert: 82872448e7135a06

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import groupby, permutations
+from itertools import permutations
 from typing import Annotated
 
 import torch
@@ -155,7 +155,7 @@ class Verifier(Method):
         cases = [(example, relation, head, tail), (example, pick(nearby), head, tail)]
         if not (relation.symmetric or {relation.id, relation.label} & self.symmetric):
             cases.append((example, relation, tail, head))
-        if names := other_names(example):
+        if names := example.other_names():
             name = example.text(pick(names))
             pairs = [(name, tail)] if is_open else [(name, tail), (head, name)]
             cases.append((example, relation, *pick(pairs)))
@@ -166,7 +166,7 @@ class Verifier(Method):
             cases.append((renamed(example, traded), relation, head, tail))
         elif strangers:
             host = pick(strangers)
-            first, second = pick(list(permutations([host.head, host.tail, *other_names(host)], 2)))
+            first, second = pick(list(permutations([host.head, host.tail, *host.other_names()], 2)))
             cases.append((renamed(host, {first: head, second: tail}), relation, head, tail))
         while len(cases) < 5:
             cases.append((example, pick(wrong), *pick([(head, tail), (tail, head)])))
@@ -212,15 +212,6 @@ def turned(relation: Relation) -> Relation:
 
 def filled(template: str, head: str, tail: str) -> str:
     return re.sub(r"\{head}|\{tail}", lambda slot: head if slot[0] == "{head}" else tail, template)
-
-
-def other_names(example: Example) -> list[Span]:
-    """Runs of capitalised words that share none with either entity."""
-    words = example.words
-    taken = {word for start, end in (example.head, example.tail) for word in words[start:end]}
-    runs = groupby(range(1, len(words)), key=lambda place: words[place][:1].isupper())
-    names = [list(run) for is_name, run in runs if is_name]
-    return [Span(n[0], n[-1] + 1) for n in names if taken.isdisjoint(words[n[0] : n[-1] + 1])]
 
 
 def renamed(example: Example, names: dict[Span, str]) -> Example:

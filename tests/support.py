@@ -133,16 +133,19 @@ def write_typed_demo(folder):
 
 
 def build(spec, models, seen, device=None, **options):
-    """A method in float32. Options are written `plugin__option`."""
+    """A method in float32. Options are written `plugin__option`, and `overlap` teaches."""
     from zsre_bench.engine.device import pick_device
     from zsre_bench.engine.hub import find_model
     from zsre_bench.methods.discovery import discover
     from zsre_bench.methods.recipe import compose
     from zsre_bench.methods.stack import Stack
+    from zsre_bench.methods.teacher_files import MethodTeacher
 
     recipe = compose(spec, discover([Path("plugins")] if Path("plugins").is_dir() else []))
     recipe = recipe.with_options({name.replace("__", "."): v for name, v in options.items()})
-    files = {role: find_model(models[role]) for role in recipe.roles}
+    files = {role: find_model(models[role]) for role in recipe.roles.keys() - {"teacher"}}
+    if "teacher" in recipe.roles:
+        files["teacher"] = MethodTeacher.of("overlap", compose("overlap", discover()), {})
     return Stack(recipe, files, device or pick_device("cpu", "fp32"), seen=seen)
 
 

@@ -30,10 +30,10 @@ NAMES = ["flows through", "ingredient"]
 
 
 @pytest.fixture(autouse=True)
-def distil(write):
+def imitate(write):
     """The part that the reference shows."""
     section = (REPOSITORY / "docs/plugins.md").read_text().split("## A teacher")[1]
-    return write("plugins/distil.py", IMPORTS + section.split("```python")[1].split("```")[0])
+    return write("plugins/imitate.py", IMPORTS + section.split("```python")[1].split("```")[0])
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def train(suite, write):
 def run(suite):
     def run(teacher, **options):
         options |= {"settings": {"models.teacher": teacher}, "plugins": "plugins"}
-        [record] = zsre_bench.run("alignre+distil", m=3, suite=suite, **options)
+        [record] = zsre_bench.run("alignre+imitate", m=3, suite=suite, **options)
         return record
 
     return run
@@ -79,9 +79,9 @@ def test_it_scores_as_the_saved_model_predicts_and_draws_no_random_number(train)
 def test_a_student_learns_from_it_and_is_saved_without_it(train):
     train("first", "twinre")
     train("second", "overlap")
-    student = train("student", "alignre+distil", teacher="first", dataset="demo")
+    student = train("student", "alignre+imitate", teacher="first", dataset="demo")
     assert scores(student) != scores(
-        train(None, "alignre+distil", teacher="second", dataset="demo")
+        train(None, "alignre+imitate", teacher="second", dataset="demo")
     )
     shutil.rmtree("first")
     assert not Path("student/teacher").exists()
@@ -101,7 +101,7 @@ def test_its_weights_and_its_code_are_in_the_key_and_its_place_is_not(train, run
 def test_a_worker_process_gets_it_with_its_plugins(train, cli, suite):
     train("teacher")
     flags = ["--plugins", "plugins", "--set", "models.teacher=teacher"]
-    result = cli("run", "--methods", "trivial+distil", "--m", 3, "--suite", suite, *flags)
+    result = cli("run", "--methods", "trivial+imitate", "--m", 3, "--suite", suite, *flags)
     assert (result.code, len(record_files())) == (0, 1), result.err
 
 
@@ -110,7 +110,7 @@ def test_one_that_knows_a_test_relation_is_refused(train, run, demo, known_by):
     tested = demo.relations[make_split(demo, 3, 0).test[0]]
     train("teacher", relations=["x", tested.id if known_by == "id" else tested.label.upper()])
     if known_by == "its own teacher":
-        train("pupil", "trivial+distil", teacher="teacher")
+        train("pupil", "trivial+imitate", teacher="teacher")
         shutil.rmtree("teacher")
         Path("pupil").rename("teacher")
     with pytest.raises(UserError, match=f"test relations of demo m=3 split 0: .?{tested.label}"):
@@ -121,7 +121,7 @@ def test_one_that_knows_a_test_relation_is_refused(train, run, demo, known_by):
 def test_one_that_began_from_the_bundled_adapter_serves_train_alone(train, run):
     train("teacher", "entailment")
     edit_json("teacher/model.json", lambda saved: saved["models"]["nli"].update(name="adapter:x"))
-    train("pupil", "trivial+distil", teacher="teacher")
+    train("pupil", "trivial+imitate", teacher="teacher")
     for name in ("teacher", "pupil"):
         with pytest.raises(UserError, match="'adapter:x', which was tuned on all"):
             run(name)
@@ -134,20 +134,20 @@ def test_a_track_with_relations_that_it_knows_is_not_taken(train, run, demo):
     assert tracks["direction"].figures
 
 
-def test_check_needs_no_teacher_and_refuses_one_that_is_asked_in_prediction(cli, distil):
-    assert cli("check", "distil", "--plugins", "plugins").out.count("passed") == 6
+def test_check_needs_no_teacher_and_refuses_one_that_is_asked_in_prediction(cli, imitate):
+    assert cli("check", "imitate", "--plugins", "plugins").out.count("passed") == 6
     asking = """
     @hookimpl
     def score_pairs(self, examples, relations):
         return self.teacher.scores(examples, relations)
 """
-    distil.write_text(distil.read_text() + asking)
-    assert "asked during prediction" in cli("check", "distil", "--plugins", "plugins").out
+    imitate.write_text(imitate.read_text() + asking)
+    assert "asked during prediction" in cli("check", "imitate", "--plugins", "plugins").out
 
 
 def test_what_cannot_teach_says_why(train, run, tiny):
     with pytest.raises(UserError, match="a folder that `train` saved"):
-        train(None, "alignre+distil")
+        train(None, "alignre+imitate")
     with pytest.raises(UserError, match="is not a model that `zsre-bench train` saved"):
         run(tiny["encoder"])
     train("typed", "rematching", dataset=write_typed_demo(Path("data")))

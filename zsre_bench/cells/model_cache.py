@@ -20,6 +20,7 @@ from zsre_bench.hashing import digest
 from zsre_bench.locations import cache_dir
 from zsre_bench.methods.independence import TOLERANCE
 from zsre_bench.methods.stack import Stack
+from zsre_bench.methods.teacher_files import appoint_teachers
 from zsre_bench.records.schema import Record
 
 _LIMIT_VARIABLE, _DEFAULT_GB = "ZSRE_BENCH_MODEL_CACHE_GB", "10"
@@ -68,6 +69,7 @@ def recall_for_timing(cell: Cell, record: Record, device: Device) -> Stack:
     if stack := recall(cell, record, device):
         return stack
     stack = build(cell, device)
+    appoint_teachers(stack)
     stack.after_training(cell.training_rows)  # it may fill a memory that scoring goes through
     return stack
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from math import ceil
 
 from zsre_bench.cells.cell import Cell
+from zsre_bench.methods.loading import load
+from zsre_bench.methods.teacher import Teacher
 from zsre_bench.records.schema import Record
 
 
@@ -36,6 +38,7 @@ def _add_training(work: Workload, cell: Cell) -> None:
     for part in training:
         epochs, size = part.options.get("epochs"), part.options.get("batch_size")
         writes_rows = part is recipe.parts[0] and recipe.cls.traits.trains_on_unseen_names
+        writes_rows |= any(issubclass(kind, Teacher) for kind in load(part.plugin).needs.values())
         if isinstance(epochs, int) and isinstance(size, int) and size > 0 and not writes_rows:
             work.steps += epochs * ceil(rows / size)
         else:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 from zsre_bench.data.mentions import (
@@ -75,6 +76,14 @@ class Example:
 
     def without_types(self) -> "Example":
         return self.with_types(None, None)
+
+    def other_names(self) -> list[Span]:
+        """Runs of capitalised words that share none with either entity."""
+        words = self.words
+        taken = {word for start, end in (self.head, self.tail) for word in words[start:end]}
+        runs = groupby(range(1, len(words)), key=lambda place: words[place][:1].isupper())
+        names = [list(run) for is_name, run in runs if is_name]
+        return [Span(n[0], n[-1] + 1) for n in names if taken.isdisjoint(words[n[0] : n[-1] + 1])]
 
     def swapped(self) -> "Example":
         return Example(self.words, self.tail, self.head, self.tail_type, self.head_type)

@@ -67,6 +67,10 @@ class Checkpoint:
         self._after = after
         self._due = monotonic() + after
 
+    def beside(self, name: str) -> "Checkpoint":
+        """For another model of the same cell."""
+        return Checkpoint(self._path.with_stem(name), self._after)
+
     @property
     def is_due(self) -> bool:
         return monotonic() >= self._due

@@ -76,7 +76,7 @@ class Job:
         checkpoint = self.store.work / cell.key / "state.safetensors"
         record = earlier = self.store.find(cell.key)
         if self.force:
-            checkpoint.unlink(missing_ok=True)
+            shutil.rmtree(checkpoint.parent, ignore_errors=True)
         if record is None or self.force:
             record, stack = steps.first_run(cell, device, use, checkpoint, pace)
             record = self.save(_replacing(earlier, record) if earlier else record)

@@ -253,7 +253,9 @@ class Stack(nn.Module):
 
     def _trained_by(self, stage: Stage) -> list[nn.Parameter]:
         named = self.parameters() if stage.parameters is None else stage.parameters
-        return list(dict.fromkeys([*named, *stage.grouped]))
+        if not (trained := list(dict.fromkeys([*named, *stage.grouped]))):
+            raise self._hooks.fault("training_stages", "has a stage with no parameter to train")
+        return trained
 
     def _loss(self, stage: Stage, batch: Subset) -> Tensor:
         step = Step(self, batch)

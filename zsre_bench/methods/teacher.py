@@ -1,4 +1,4 @@
-"""A saved model in a role: frozen, and there only while its student trains."""
+"""Another method in a role: frozen, and there only while its student trains."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,23 +13,27 @@ from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles
 from zsre_bench.errors import UserError
 from zsre_bench.methods.learnt import Learnt
+from zsre_bench.methods.recipe import Recipe
 
 Scores = Callable[[Sequence[Example], Sequence[Relation]], Tensor]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TeacherFiles(ModelFiles):
-    """`revision` covers the folder's files and the code of its plugins."""
+    """`revision` covers its weights and the code of its plugins.
+
+    `open` is None for a method that has yet to be trained.
+    """
 
     learnt: Learnt
-    needs_entity_types: bool
-    open: Callable[[Device], Scores]
+    recipe: Recipe
+    open: Callable[[Device], Scores] | None = None
 
 
 class Teacher(Backbone):
-    """A folder that `train` saved. It is no `nn.Module`, so nothing trains or counts it.
+    """A folder that `train` saved, or a method that learns the student's rows before it does.
 
-    It loads when it is first asked, and a saved student holds none of it.
+    It is no `nn.Module`, so the student's stages do not train it, and it is not counted or saved.
     """
 
     def __init__(self, files: ModelFiles, device: Device) -> None:
@@ -44,15 +48,19 @@ class Teacher(Backbone):
         return self._source.learnt if self._source else Learnt()
 
     def scores(self, examples: Sequence[Example], relations: Sequence[Relation]) -> Tensor:
-        """[examples, relations], as the saved model predicts: with no dropout and no gradient."""
-        if self._is_away or self._source is None:
+        """[examples, relations], as the teacher predicts: with no dropout and no gradient."""
+        if self._source and self._source.open and not (self._scores or self._is_away):
+            self._scores = self._source.open(self.device)
+        if self._is_away or self._scores is None:
             raise UserError(
-                f"The teacher '{self.files.name}' was asked during prediction. A saved student "
-                "has no teacher, so ask it only in training: in a loss, a stage's `rows` or "
+                f"The teacher '{self.files.name}' was asked during prediction, or before training. "
+                "A saved student has no teacher, so ask it only in a loss, a stage's `rows` or "
                 "`after_training`."
             )
-        self._scores = self._scores or self._source.open(self.device)
         return self._scores(examples, relations).to(self.device.name)
+
+    def appoint(self, scores: Scores) -> None:
+        self._scores = scores
 
     @contextmanager
     def away(self) -> Iterator[None]:

@@ -71,7 +71,7 @@ def plan(request: Request, device: Device, *, dry: bool = False) -> Grid:
     """`device` may be one on another machine. A `dry` plan downloads no weights."""
     suite = choose_suite(request.suite, device)
     entrants, broken = _entrants(request, suite)
-    for name in (name for entrant in entrants for name in entrant.model_names.values()):
+    for name in (name for entrant in entrants for name in entrant.all_model_names):
         if name.startswith(ADAPTER_PREFIX):
             raise UserError(
                 f"'{name}' was tuned on all of FewRel's relations, most of which Wiki-ZSL shares, "

@@ -18,15 +18,17 @@ from zsre_bench.hashing import digest
 from zsre_bench.methods.discovery import Plugin
 from zsre_bench.methods.recipe import Recipe, compose
 from zsre_bench.methods.teacher import Teacher, TeacherFiles
-from zsre_bench.methods.teacher_files import find_teacher
+from zsre_bench.methods.teacher_files import MethodTeacher, find_teacher
 from zsre_bench.records.keys import method_hash
 from zsre_bench.records.naming import row_name
 from zsre_bench.records.schema import MethodUsed
 from zsre_bench.suites.settings import RunOptions, Settings
-from zsre_bench.suites.suite import MethodEntry, Suite
-from zsre_bench.suites.teachers import leak_obstacle, refuse_leak
+from zsre_bench.suites.suite import MethodEntry, Suite, load_suite, suite_names
+from zsre_bench.suites.teachers import leak_obstacle, refuse_leak, refuse_unfit
 from zsre_bench.tracks import TRACKS
 from zsre_bench.tracks.track import Exam, Exposure
+
+_METHOD_PREFIX = "method:"
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Entrant:
     """`changes` are the settings that make it differ from what the suite alone would give.
 
     `budget` and `suite_roles` are what it takes of the terms that the suite gives to all methods.
-    `plugins` are those among which a teacher's are found.
+    `plugins` are those among which a saved teacher's are found. `teaching` has the teachers that
+    are methods, by role.
     """
 
     recipe: Recipe
@@ -45,6 +48,12 @@ class Entrant:
     run: RunOptions
     changes: Mapping[str, JsonValue]
     plugins: Mapping[str, Plugin] = field(repr=False, compare=False)
+    teaching: Mapping[str, "Entrant"]
+
+    @property
+    def all_model_names(self) -> list[str]:
+        """Its teachers' too."""
+        return [n for each in (self, *self.teaching.values()) for n in each.model_names.values()]
 
     @property
     def name(self) -> str:
@@ -52,14 +61,11 @@ class Entrant:
 
     @cached_property
     def teachers(self) -> dict[str, TeacherFiles]:
-        roles = (role for role, kind in self.recipe.roles.items() if issubclass(kind, Teacher))
+        """Those that are saved folders."""
+        roles = (role for role in _teacher_roles(self.recipe) if role not in self.teaching)
         teachers = {r: find_teacher(Path(self.model_names[r]), self.plugins) for r in roles}
         for teacher in teachers.values():
-            if teacher.needs_entity_types and self.recipe.cls.entity_types != "required":
-                raise UserError(
-                    f"The teacher '{teacher.name}' needs the relations' entity types, and sees "
-                    f"what its student does. Give '{self.recipe.method}' entity_types = 'required'."
-                )
+            refuse_unfit(teacher.name, teacher.recipe, self.recipe)
         return teachers
 
     def prepare(self, task: Task) -> Task:
@@ -95,7 +101,10 @@ class Entrant:
         return Exam(sheets, digest(exam.hash, types) if types else exam.hash)
 
     def find_models(self, find: Callable[[str], ModelFiles]) -> dict[str, ModelFiles]:
-        models, teachers = {}, self.teachers
+        models, teachers = {}, dict(self.teachers)
+        for role, each in self.teaching.items():
+            name = self.model_names[role]
+            teachers[role] = MethodTeacher.of(name, each.recipe, each.find_models(find))
         for role, name in self.model_names.items():
             try:
                 is_pinned = name in self.revisions and not Path(name).is_dir()
@@ -148,10 +157,13 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
     for role in sorted(recipe.roles):
         if not (name := settings.models.get(role) or standard_models.get(role)):
             hosted = f", or {ENDPOINT_PREFIX}NAME for one at an endpoint, with OPENAI_API_KEY set"
+            teachers = (
+                f": a folder that `train` saved, or a method as in {_METHOD_PREFIX}twinre@base"
+            )
             raise UserError(
                 f"'{recipe.name}' needs a model as its {role}, and the suite '{suite.name}' has "
                 f"none. Name one with --set models.{role}=NAME"
-                f"{', a folder that `train` saved' * issubclass(recipe.roles[role], Teacher)}"
+                f"{teachers * issubclass(recipe.roles[role], Teacher)}"
                 f"{hosted * issubclass(recipe.roles[role], Chat)}."
             )
         models[role] = name
@@ -160,9 +172,33 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
     changes |= {f"run.{name}": True for name in settings.run.departures}
     suite_roles = tuple(role for role, name in models.items() if name == suite.models.get(role))
     taken = _budget_taken(recipe, suite, {*entry.options, *changes})
-    return Entrant(
-        recipe, models, suite.revisions, taken, suite_roles, settings.run, changes, plugins
-    )
+    teaching = {
+        role: _enter_teacher(models[role], recipe, suite, plugins)
+        for role in _teacher_roles(recipe)
+        if models[role].startswith(_METHOD_PREFIX)
+    }
+    revisions, run = suite.revisions, settings.run
+    return Entrant(recipe, models, revisions, taken, suite_roles, run, changes, plugins, teaching)
+
+
+def _teacher_roles(recipe: Recipe) -> list[str]:
+    return [role for role, kind in recipe.roles.items() if issubclass(kind, Teacher)]
+
+
+def _enter_teacher(
+    name: str, student: Recipe, suite: Suite, plugins: Mapping[str, Plugin]
+) -> Entrant:
+    """`method:SPEC`, as it would enter the student's suite, or the bundled one after an @."""
+    spec, _, other = name.removeprefix(_METHOD_PREFIX).partition("@")
+    if other and other not in suite_names():
+        raise unknown(f"bundled suite in '{name}':", other, suite_names())
+    recipe = compose(spec, plugins)
+    if _teacher_roles(recipe):
+        raise UserError(f"'{name}' needs a teacher itself. Save it with `train`, and name that.")
+    if recipe.traits.trains_on_unseen_names:
+        raise UserError(f"'{name}' trains on the test relations' names, and so cannot teach.")
+    refuse_unfit(name, recipe, student)
+    return enter(spec, load_suite(other) if other else suite, plugins, Settings.of({}))
 
 
 def _budget_taken(recipe: Recipe, suite: Suite, tuned: set[str]) -> dict[str, JsonValue]:

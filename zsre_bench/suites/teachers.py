@@ -1,10 +1,19 @@
-"""Keeping what a teacher has learnt out of its student's tests."""
+"""Who may teach whom: above all, what a teacher has learnt stays out of its student's tests."""
 
 from zsre_bench.data.files import listing
 from zsre_bench.data.tasks import Task
 from zsre_bench.errors import UserError
+from zsre_bench.methods.recipe import Recipe
 from zsre_bench.methods.teacher import TeacherFiles
 from zsre_bench.tracks.track import Exam
+
+
+def refuse_unfit(name: str, teacher: Recipe, student: Recipe) -> None:
+    if teacher.cls.entity_types == "required" != student.cls.entity_types:
+        raise UserError(
+            f"The teacher '{name}' needs the relations' entity types, and sees what its student "
+            f"does. Give '{student.method}' entity_types = 'required'."
+        )
 
 
 def refuse_leak(teacher: TeacherFiles, task: Task) -> None:
