@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from zsre_bench.config import Model
 from zsre_bench.data.examples import Relation
+from zsre_bench.engine.adapters import ADAPTER_PREFIX
 
 
 class Learnt(Model):
@@ -16,7 +17,8 @@ class Learnt(Model):
     adapters: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, relations: Iterable[Relation], adapters: Iterable[str]) -> "Learnt":
+    def of(cls, relations: Iterable[Relation], model_names: Iterable[str]) -> "Learnt":
+        adapters = (name for name in model_names if name.startswith(ADAPTER_PREFIX))
         names = {name for relation in relations for name in _names(relation)}
         return cls(names=tuple(sorted(names)), adapters=tuple(adapters))
 

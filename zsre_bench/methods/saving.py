@@ -18,7 +18,6 @@ from torch import Tensor
 from zsre_bench.atomic import write_text
 from zsre_bench.config import Model, explain, has_other_format
 from zsre_bench.data.examples import Relation
-from zsre_bench.engine.adapters import ADAPTER_PREFIX
 from zsre_bench.engine.checkpoint import save_tensors, weights_of
 from zsre_bench.engine.device import Device, pick_device
 from zsre_bench.engine.hub import ENDPOINT_PREFIX, LOADING, ModelFiles, file_hashes, find_model
@@ -56,8 +55,9 @@ class Manifest(Model):
 
     @property
     def learnt(self) -> Learnt:
-        adapters = (m.name for m in self.models.values() if m.name.startswith(ADAPTER_PREFIX))
-        return Learnt.of(self.seen, adapters) + self.learnt_by_teachers
+        return (
+            Learnt.of(self.seen, (m.name for m in self.models.values())) + self.learnt_by_teachers
+        )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from pathlib import Path
 from torch import Tensor
 
 from zsre_bench.data.examples import Example, Relation
-from zsre_bench.engine.adapters import ADAPTER_PREFIX
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.hub import ModelFiles, file_hashes
 from zsre_bench.hashing import digest
@@ -29,12 +28,11 @@ class MethodTeacher(TeacherFiles):
 
     @classmethod
     def of(cls, name: str, recipe: Recipe, models: Mapping[str, ModelFiles]) -> "MethodTeacher":
-        adapters = [m.name for m in models.values() if m.name.startswith(ADAPTER_PREFIX)]
         return cls(
             name=name,
             revision=digest({role: m.revision for role, m in models.items()}, _code(recipe)),
             path=Path(),
-            learnt=Learnt.of((), adapters),
+            learnt=Learnt.of((), (m.name for m in models.values())),
             recipe=recipe,
             models=models,
         )
