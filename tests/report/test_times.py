@@ -58,3 +58,10 @@ def test_the_interval_is_over_cells_or_else_over_one_cells_passes():
     assert times_of(cells).interval == pytest.approx(expected, rel=1e-5)
     assert times_of([timed(make_record(), speeds, 0)]).interval == pytest.approx(expected, rel=1e-5)
     assert times_of([make_record()]).interval is None
+
+
+def test_a_later_run_on_other_hardware_does_not_displace_times_taken_in_turns():
+    record = timed(timed(make_record(), [10], 1, in_turns=True), [20], 2, "a GPU")
+    assert times_of([record]).sentences_per_second == 10
+    assert times_of([record], preferred=["a GPU"]).sentences_per_second == 20
+    assert times_of([timed(record, [30], 3, "a GPU", in_turns=True)]).sentences_per_second == 30

@@ -24,16 +24,17 @@ class Times:
 
 
 def times_of(records: Sequence[Record], preferred: Collection[str] = ()) -> Times | None:
-    """The times on one hardware: a preferred one, or that of the most cells, or the latest."""
+    """The times on one hardware: a preferred one, one in turns, that of most cells, the latest."""
     timed = [(number, timing) for number, r in enumerate(records) for timing in r.all_timings]
     if not timed:
         return None
 
     def merit(own: list[tuple[int, Timing]]) -> tuple[object, ...]:
         alone = [(number, timing) for number, timing in own if not timing.shared_device]
-        is_whole = any(timing.in_turns for _, timing in alone)
-        cells = len(records) if is_whole else len({number for number, _ in alone})
-        return own[0][1].hardware in preferred, cells, max(timing.taken for _, timing in own)
+        turns = [timing.taken for _, timing in alone if timing.in_turns]
+        cells = 0 if turns else len({number for number, _ in alone})
+        latest = max(turns or [timing.taken for _, timing in own])
+        return own[0][1].hardware in preferred, bool(turns), cells, latest
 
     own = max(grouped(timed, lambda pair: pair[1].hardware).values(), key=merit)
     best = max(_quality(timing) for _, timing in own)
