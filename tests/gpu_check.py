@@ -63,9 +63,11 @@ class Check:
         return Verdict("passed", f"{device.name}: {device.hardware()}, {device.precision}")
 
     def device_tests(self) -> Verdict:
-        tests, results = REPOSITORY / "tests/engine/test_device.py", self.folder / "tests.xml"
+        names = ["device", "replay"] if self.device.startswith("cuda") else ["device"]
+        tests = [REPOSITORY / f"tests/engine/test_{name}.py" for name in names]
+        results = self.folder / "tests.xml"
         command = [sys.executable, "-m", "pytest", "-q", "--tb=line", f"--junitxml={results}"]
-        run = self._call([*command, tests], **{DEVICE_VARIABLE: self.device})
+        run = self._call([*command, *tests], **{DEVICE_VARIABLE: self.device})
         if run.returncode:
             return _failure(run)
         cases = list(ElementTree.parse(results).iter("testcase"))

@@ -15,3 +15,11 @@ revisions:
   google-t5/t5-small: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
   google/flan-t5-small: 0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab
 budget: {epochs: 5, batch_size: 64, learning_rate: 2.0e-5, warmup: 0.1, decay: true}
+# Each learning rate below is the best of four on a tuning split: see docs/protocol.md.
+methods:
+  alignre:
+    options: {alignre.learning_rate: 8.0e-5}
+  ceda:
+    options: {ceda.learning_rate: 8.0e-5}
+  twinre:
+    options: {twinre.learning_rate: 2.0e-5}

@@ -113,6 +113,18 @@ def assert_learns_as_unrecorded(encoder, batches):
     assert_close(gradients_of(encoder), gradients_of(twin), atol=2e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("device", "switch", "expected"),
+    [("cuda:0", "", True), ("cuda:0", "0", False), ("cpu", "1", False)],
+)
+def test_cuda_uses_graphs_unless_they_are_turned_off(monkeypatch, device, switch, expected):
+    monkeypatch.setattr(torch.version, "hip", None)
+    monkeypatch.delenv("ZSRE_BENCH_CUDA_GRAPHS", raising=False)
+    if switch:
+        monkeypatch.setenv("ZSRE_BENCH_CUDA_GRAPHS", switch)
+    assert replay.can_replay(Device(device, "fp32")) is expected
+
+
 def test_replays_follow_new_inputs_and_weights(files, batches, recorded):
     encoder = Encoder(files, DEVICE)
     optimizer = torch.optim.SGD(encoder.parameters(), lr=0.01)

@@ -27,7 +27,7 @@ Run = Callable[[Tensor], Tensor]
 
 
 def can_replay(device: Device) -> bool:
-    return device.kind == "cuda" and not torch.version.hip and os.environ.get(_SWITCH) == "1"
+    return device.kind == "cuda" and not torch.version.hip and os.environ.get(_SWITCH) != "0"
 
 
 class Recorder:
