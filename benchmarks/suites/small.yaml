@@ -24,6 +24,8 @@ methods:
     options: {ceda.learning_rate: 3.0e-4}
   twinre:
     options: {twinre.learning_rate: 3.0e-4}
+  twinre+verifier:  # the budget, which a part does not get by itself
+    options: {verifier.batch_size: 32, verifier.learning_rate: 1.0e-4}
   zsbert:
     options: {zsbert.learning_rate: 3.0e-4}
   rbert:
