@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ import zsre_bench
 from zsre_bench.cells.pace import Outlook, Pace
 from zsre_bench.cli.progress import GridProgress
 from zsre_bench.engine.training import _Learner
+from zsre_bench.locations import cache_dir
 
 
 class Named(str):
@@ -49,6 +51,13 @@ def test_a_dry_run_counts_the_rows_and_steps_that_a_run_takes(ahead, suite, monk
     )
     assert ahead("entailment").startswith("done")
     assert re.fullmatch(r"Ahead: \d+ test rows", ahead("entailment", "--tracks", "rejection"))
+
+
+def test_a_track_counts_training_only_if_the_model_is_no_longer_kept(ahead, suite):
+    zsre_bench.run("alignre", m=5, suite=suite)
+    assert "training" not in ahead("alignre", "--tracks", "rejection")
+    shutil.rmtree(cache_dir() / "models")
+    assert "training rows" in ahead("alignre", "--tracks", "rejection")
 
 
 def test_steps_that_cannot_be_known_are_not_guessed(ahead):

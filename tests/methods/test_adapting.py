@@ -65,6 +65,20 @@ def test_examples_act_alike_in_any_order_and_among_any_sentences(tiny, demo):
     torch.testing.assert_close(alone.flip(1), scores, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize(("method", "readings"), [("twinre", 1), ("twinre+cluster", 3)])
+def test_sheets_with_the_same_rows_share_an_encoding_unless_a_part_adapts(
+    tiny, demo, monkeypatch, method, readings
+):
+    monkeypatch.setattr(stack, "CHUNK", 4)
+    rows = batch_of(demo)
+    built, encoded = build(method, tiny, rows.relations), []
+    sheets = [replace(rows, relations=with_examples(demo, rows.relations, n)) for n in (1, 2, 3)]
+    apart, sentences = [built.scores(sheet) for sheet in sheets], built.sentences
+    monkeypatch.setattr(built, "sentences", lambda given: encoded.extend(given) or sentences(given))
+    torch.testing.assert_close(built.scores_of_each(sheets), apart, atol=0, rtol=0)
+    assert sum(example is rows.examples[0] for example in encoded) == readings
+
+
 def test_examples_count_as_they_did_for_the_tracks_version(tiny, demo):
     rows = batch_of(demo)
     score = build("twinre", tiny, rows.relations).scorer(with_examples(demo, rows.relations, 2))

@@ -48,6 +48,10 @@ def keep(stack: Stack, cell: Cell, record: Record) -> None:
         _log.warning("The model is not kept, so a later track would train it again. %s", error)
 
 
+def is_kept(record: Record) -> bool:
+    return _path(record).is_file()
+
+
 def recall(cell: Cell, record: Record, device: Device) -> Stack | None:
     """The model that made the record, if it was kept and scores as it did then."""
     if not (saved := load_sections(path := _path(record))):

@@ -84,7 +84,7 @@ def evaluate(cell: Cell, stack: Stack, pace: Pace) -> tuple[list[int], int]:
 def evaluate_track(cell: Cell, stack: Stack, name: str) -> TrackResult:
     track, exam = TRACKS[name], cell.exams[name]
     with stack.in_float32() if track.in_float32 else nullcontext():
-        scores = [stack.scores(sheet).numpy() for sheet in exam.sheets]
+        scores = [each.numpy() for each in stack.scores_of_each(exam.sheets)]
     answers = track.answer(exam.sheets, scores)
     return TrackResult(
         hash=exam.hash,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil
 
 from zsre_bench.cells.cell import Cell
+from zsre_bench.cells.model_cache import is_kept
 from zsre_bench.methods.loading import load
 from zsre_bench.methods.teacher import Teacher
 from zsre_bench.records.schema import Record
@@ -21,11 +22,11 @@ class Workload:
 
 
 def workload(cells: Iterable[tuple[Cell, Record | None]]) -> Workload:
-    """Each cell comes with the record that it reuses."""
+    """Each cell comes with the record that it reuses. A track trains again a model not kept."""
     work = Workload()
     for cell, record in cells:
         work.test_rows += cell.rows_to_score(record)
-        if record is None:
+        if record is None or (cell.exams_missing_from(record) and not is_kept(record)):
             _add_training(work, cell)
     return work
 

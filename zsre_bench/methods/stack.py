@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -27,6 +27,7 @@ from zsre_bench.methods.teacher import Teacher
 from zsre_bench.methods.vectors import Sentences, Views
 
 Scorer = Callable[[Sequence[Example]], Tensor]
+Encode = Callable[[Sequence[Example]], Sentences]
 
 CHUNK = 1024  # examples scored at a time: enough to sort by length, and memory stays flat
 _PAIRS = 4096  # the same for methods that encode each example with each relation
@@ -95,7 +96,7 @@ class Stack(nn.Module):
                 blocks.enter_context(network.in_float32())
             yield
 
-    def scorer(self, relations: Sequence[Relation]) -> Scorer:
+    def scorer(self, relations: Sequence[Relation], encode: Encode | None = None) -> Scorer:
         """Build the prototypes and adapt once, for a function that gives [examples, relations]."""
         with self._predicting():
             prototypes = self.prototypes(relations) if self.has("score") else None
@@ -108,7 +109,7 @@ class Stack(nn.Module):
         def score_chunk(examples: Sequence[Example]) -> Tensor:
             scores = None
             if prototypes is not None:
-                scores = self._rescored(self._read(prototypes, examples), rescorers)
+                scores = self._rescored(self._read(prototypes, examples, encode), rescorers)
             if scores is None or self.has("score_pairs"):
                 scores = self.score_pairs(examples, worded, scores)
             return scores
@@ -124,11 +125,18 @@ class Stack(nn.Module):
 
         return score
 
-    def scores(self, rows: Subset) -> Tensor:
+    def scores(self, rows: Subset, encode: Encode | None = None) -> Tensor:
         """[examples, relations]. No part sees the labels, or an order that follows from them."""
         order = blind_order(rows.examples)
-        scores = self.scorer(rows.relations)([rows.examples[place] for place in order])
+        scores = self.scorer(rows.relations, encode)([rows.examples[place] for place in order])
         return scores[torch.tensor(order).argsort()]
+
+    def scores_of_each(self, sheets: Sequence[Subset]) -> list[Tensor]:
+        """Sheets with the same rows encode them once, unless an `adapt` might change how."""
+        if self.has("adapt") or len({sheet.examples for sheet in sheets}) == len(sheets):
+            return [self.scores(sheet) for sheet in sheets]
+        remembered = cache(lambda chunk: self._for_score(self.sentences(list(chunk))))
+        return [self.scores(sheet, lambda chunk: remembered(tuple(chunk))) for sheet in sheets]
 
     def predict(self, rows: Subset) -> list[int]:
         return self.scores(rows).argmax(1).tolist()
@@ -215,10 +223,12 @@ class Stack(nn.Module):
                 blocks.enter_context(teacher.away())
             yield
 
-    def _read(self, prototypes: Tensor | None, examples: Sequence[Example]) -> Reading:
+    def _read(
+        self, prototypes: Tensor | None, examples: Sequence[Example], encode: Encode | None = None
+    ) -> Reading:
         if prototypes is None:
             raise self._hooks.fault("adapt", "calls `read`, which needs a method with prototypes")
-        sentences = self.sentences(examples)
+        sentences = (encode or self.sentences)(examples)
         return Reading(examples, sentences, self.match(sentences, prototypes))
 
     def _adaptations(
