@@ -10,7 +10,9 @@ from zsre_bench import UserError
 from zsre_bench.engine.device import pick_device
 from zsre_bench.engine.random_models import Shape, random_tokenizer, save_random
 from zsre_bench.methods.discovery import discover
+from zsre_bench.records.store import Store
 from zsre_bench.report.ablations import ablation_names, load_ablation
+from zsre_bench.report.tables import make_tables
 from zsre_bench.runs.grid import Request, enter_alone, plan
 from zsre_bench.suites.suite import load_suite, suite_names
 
@@ -95,6 +97,37 @@ def test_the_paper_suite_has_each_papers_models_and_settings():
     ):
         options = entrant.recipe.parts[0].options
         assert [options[key] for key in ("learning_rate", "batch_size", "epochs")] == expected
+
+
+@pytest.fixture
+def limited(suite, write):
+    def limited(parameters):
+        content = yaml.safe_load(Path(suite).read_text()) | {"max_parameters": parameters}
+        content |= {"train_rows": None, "default_train_rows": 2}
+        return write("limited.yaml", yaml.safe_dump(content))
+
+    return limited
+
+
+def test_an_open_suite_ranks_any_rows_and_epochs_together(limited, cli):
+    common = {"m": 5, "suite": limited(10**6)}
+    [plain] = zsre_bench.run("alignre", **common)
+    [more] = zsre_bench.run("alignre", settings={"run.train_rows": 3}, **common)
+    zsre_bench.run("alignre", settings={"alignre.epochs": 2}, **common)
+    assert (plain.method, more.method) == ("alignre", "alignre (run.train_rows=3)")
+    assert (plain.data.train_rows, more.data.train_rows) == (60, 90)
+    [table] = make_tables(Store(Path("results")).records())
+    assert len(table.rows) == 3
+    assert "3 training and 4 test rows" in Path("results/limited-demo.md").read_text()
+    assert cli(*more.command.split()[1:], "--dry-run").out.splitlines()[1] == "1 cells, 1 done"
+
+
+def test_a_method_over_a_suites_limits_is_refused(limited, suite, cli):
+    words = ["run", "--methods", "alignre", "--m", 5, "--suite"]
+    too_large = cli(*words, limited(1000))
+    assert "parameters, and the suite 'limited' allows 1,000" in too_large.out + too_large.err
+    assert "offers 2 training rows" in cli(*words, suite, "--set", "run.train_rows=3").err
+    assert not Store(Path("results")).records()
 
 
 def test_precedence_is_plugin_suite_entry_and_then_set(write):

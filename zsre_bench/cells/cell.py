@@ -52,9 +52,9 @@ class Cell:
 
     @property
     def training_rows(self) -> Subset:
-        task = self.task
-        with_dev = self.entrant.run.train_on_dev
-        return task.train + task.dev.capped(task.train_cap) if with_dev else task.train
+        task, run = self.task, self.entrant.run
+        rows = task.train + task.dev.capped(task.train_cap) if run.train_on_dev else task.train
+        return rows.capped(run.train_rows) if run.train_rows else rows
 
     @property
     def timed_sample(self) -> list[Example]:
@@ -101,7 +101,7 @@ class Cell:
             "seed": self.seed,
             "method": self.entrant.name,
             "invocation": self.invocation,
-            "terms": {**models, **self.entrant.budget},
+            "terms": {} if self.suite.max_parameters else {**models, **self.entrant.budget},
         }
 
     def command(self, tracks: Collection[str] = ()) -> str:

@@ -16,6 +16,7 @@ from zsre_bench.cells.sharing import DeviceUse
 from zsre_bench.engine.checkpoint import Checkpoint, TrainingLog
 from zsre_bench.engine.device import Device
 from zsre_bench.engine.timing import ENGINE, PeakMemory, in_turns, seconds_of
+from zsre_bench.errors import UserError
 from zsre_bench.methods.fitting import fit
 from zsre_bench.methods.independence import IndependenceTest
 from zsre_bench.methods.stack import Stack
@@ -30,7 +31,7 @@ _PILOT_ROWS, _PILOT_ROWS_IN_PAIRS = 128, 16
 
 
 def build(cell: Cell, device: Device) -> Stack:
-    return Stack(
+    stack = Stack(
         cell.entrant.recipe,
         cell.models,
         device,
@@ -38,6 +39,12 @@ def build(cell: Cell, device: Device) -> Stack:
         unseen_names=[relation.label for relation in cell.task.test.relations],
         seed=cell.seed,
     )
+    if (most := cell.suite.max_parameters) and stack.parameter_count > most:
+        raise UserError(
+            f"'{cell.entrant.name}' has {stack.parameter_count:,} parameters, and the suite "
+            f"'{cell.suite.name}' allows {most:,}. Choose with --set models.ROLE=NAME."
+        )
+    return stack
 
 
 def fit_cell(

@@ -82,6 +82,7 @@ class MethodUsed(Model):
     """`hash` is equal for the records of one leaderboard row.
 
     `stand_ins` gives, for a role, the paper's model in whose place the suite has another.
+    `train_cap` is how many rows per relation it took, if it did not take all that were offered.
     """
 
     hash: Hash
@@ -91,6 +92,7 @@ class MethodUsed(Model):
     stand_ins: dict[str, str] = Field(default_factory=dict)
     precision: str | None = None
     parameters: int | None = None
+    train_cap: int | None = None
     traits: Traits
 
 

@@ -13,14 +13,15 @@ def conditions(records: Sequence[Record]) -> dict[str, str]:
     ours = [record for record in records if record.setup.parts]
     found = {
         "Encoder": _mostly(ours, _encoder),
-        "Rows": _mostly(records, lambda record: rows_taken(record.data)),
+        "Rows": _mostly(records, lambda record: rows_taken(record.data, record.setup.train_cap)),
         "Epochs": _mostly(ours, _epochs),
     }
     return {name: text for name, text in found.items() if text}
 
 
-def rows_taken(data: DataUsed) -> str:
-    return f"{data.train_cap or 'all'} training and {data.test_cap or 'all'} test rows per relation"
+def rows_taken(data: DataUsed, own_cap: int | None = None) -> str:
+    training = own_cap or data.train_cap or "all"
+    return f"{training} training and {data.test_cap or 'all'} test rows per relation"
 
 
 def caution(dataset: str) -> str:

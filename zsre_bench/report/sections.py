@@ -36,7 +36,9 @@ def caption(table: Table) -> str:
         copies = sorted({r.data.dataset_rows for row in table.rows for r in row.records})
         text += f", from a copy with {' or '.join(f'{rows:,}' for rows in copies)} rows"
     text += ", less the seen rows held back for this track" * bool(data.train_rows_held_back)
-    return f"{text} (data `{data.common_hash[:8]}`)."
+    has_own_cap = any(row.newest.setup.train_cap for row in table.rows)
+    choice = " A method may train on fewer." * has_own_cap
+    return f"{text} (data `{data.common_hash[:8]}`).{choice}"
 
 
 def overview(tables: Sequence[Table], figures: Sequence[str]) -> str:

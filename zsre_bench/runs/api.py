@@ -99,7 +99,8 @@ def train(
     if len(data.relations) < 2:
         raise UserError(f"'{data.name}' has one relation, and training needs two or more.")
     everything = Split("seeded", 0, seen=tuple(data.relations), dev=(), test=())
-    rows = entrant.prepare(make_task(data, everything, budget.train_rows)).train
+    cap = entrant.run.train_rows or budget.train_rows
+    rows = entrant.prepare(make_task(data, everything, cap)).train
     if len(rows) < len(data):
         note = "The suite '%s' trains on %d of the %d rows. --suite small-full takes them all."
         logging.getLogger(__name__).warning(note, budget.name, len(rows), len(data))

@@ -119,19 +119,20 @@ class Entrant:
 
     def describe(self, models: Mapping[str, ModelFiles], precision: str, task: Task) -> MethodUsed:
         used = {role: files.describe() for role, files in models.items()}
-        parts = self.recipe.parts
+        parts, rows = self.recipe.parts, self.run.train_rows
         return MethodUsed(
             hash=method_hash(
                 self.recipe.name,
                 [part.describe() for part in parts],
                 used,
-                departures=self.run.departures,
+                departures=[*self.run.departures, *[f"train_rows={rows}"] * bool(rows)],
                 entity_types=task.types_hash,
                 precision=precision,
             ),
             parts=tuple(part.describe(public=True) for part in parts),
             models=used,
             precision=precision,
+            train_cap=rows,
             traits=self.recipe.traits,
         )
 
@@ -170,6 +171,8 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
         if name != standard_models.get(role):
             changes[f"models.{role}"] = name
     changes |= {f"run.{name}": True for name in settings.run.departures}
+    rows = _train_rows(settings.run, suite)
+    changes |= {"run.train_rows": rows} if rows != suite.default_train_rows else {}
     suite_roles = tuple(role for role, name in models.items() if name == suite.models.get(role))
     taken = _budget_taken(recipe, suite, {*entry.options, *changes})
     teaching = {
@@ -177,8 +180,19 @@ def enter(spec: str, suite: Suite, plugins: Mapping[str, Plugin], settings: Sett
         for role in _teacher_roles(recipe)
         if models[role].startswith(_METHOD_PREFIX)
     }
-    revisions, run = suite.revisions, settings.run
+    revisions, run = suite.revisions, settings.run.model_copy(update={"train_rows": rows})
     return Entrant(recipe, models, revisions, taken, suite_roles, run, changes, plugins, teaching)
+
+
+def _train_rows(run: RunOptions, suite: Suite) -> int | None:
+    """How many of each relation's rows the method takes, of those that the suite offers."""
+    rows = run.train_rows or suite.default_train_rows
+    if rows and suite.train_rows and rows > suite.train_rows:
+        raise UserError(
+            f"The suite '{suite.name}' offers {suite.train_rows} training rows a relation, and not "
+            f"{rows}. The suite 'open' offers all."
+        )
+    return rows
 
 
 def _teacher_roles(recipe: Recipe) -> list[str]:

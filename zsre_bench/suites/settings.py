@@ -14,6 +14,7 @@ class RunOptions(Model):
 
     train_on_dev: bool = False
     diagnose_test_epochs: bool = False
+    train_rows: PositiveInt | None = None
     checkpoint_seconds: NonNegativeFloat = 30
 
     @property

@@ -32,6 +32,7 @@ class Suite(Model):
 
     A ranked row has each of `seeds` on each split. `revisions` pins hub models to a commit.
     `stand_ins` gives, for a role, the paper's model that the suite's own replaces.
+    With `max_parameters`, the models and the budget are only defaults, and split no table.
     """
 
     name: str = ""
@@ -40,7 +41,9 @@ class Suite(Model):
     splits: PositiveInt = 5
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
     train_rows: PositiveInt | None = None
+    default_train_rows: PositiveInt | None = None
     test_rows: PositiveInt | None = None
+    max_parameters: PositiveInt | None = None
     timed_sentences: PositiveInt = 256
     models: dict[str, str] = Field(default_factory=dict)
     revisions: dict[str, str] = Field(default_factory=dict)
