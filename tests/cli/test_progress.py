@@ -1,9 +1,11 @@
 import io
 import re
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 from rich.console import Console
 from support import make_record, trivial, wait_until
 
@@ -58,6 +60,16 @@ def test_a_track_counts_training_only_if_the_model_is_no_longer_kept(ahead, suit
     assert "training" not in ahead("alignre", "--tracks", "rejection")
     shutil.rmtree(cache_dir() / "models")
     assert "training rows" in ahead("alignre", "--tracks", "rejection")
+
+
+def test_rows_that_are_read_once_count_once(cli, suite, write):
+    write("wide.yaml", yaml.safe_dump(yaml.safe_load(Path(suite).read_text()) | {"test_rows": 9}))
+
+    def rows(method):
+        words = ["--suite", "wide.yaml", "--m", 5, "--tracks", "few-shot", "--dry-run"]
+        return re.search(r"(\d+) test rows", cli("run", "--methods", method, *words).out)[1]
+
+    assert (rows("alignre"), rows("emma")) == ("65", "105")
 
 
 def test_steps_that_cannot_be_known_are_not_guessed(ahead):

@@ -73,7 +73,12 @@ class Cell:
     def rows_to_score(self, record: Record | None) -> int:
         """Those of the test and of the tracks, less those that the record has."""
         exams = self.exams_missing_from(record) if record else self.exams
-        in_tracks = sum(len(sheet) for exam in exams.values() for sheet in exam.sheets)
+        readings = set if self.entrant.recipe.reads_rows_once else list
+        in_tracks = sum(
+            len(rows)
+            for exam in exams.values()
+            for rows in readings(s.examples for s in exam.sheets)
+        )
         return in_tracks + (0 if record else len(self.task.test))
 
     def exams_missing_from(self, record: Record) -> dict[str, Exam]:

@@ -74,6 +74,11 @@ class Recipe:
         return any(hook in part.hooks for part in self.parts for hook in ("score", "adapt"))
 
     @property
+    def reads_rows_once(self) -> bool:
+        """Whether one reading serves for any candidates. An `adapt` might change the reading."""
+        return all({"adapt", "score_pairs"}.isdisjoint(part.hooks) for part in self.parts)
+
+    @property
     def roles(self) -> dict[str, type[Backbone]]:
         needs = (need for part in self.parts for need in load(part.plugin).needs.items())
         return {role: kind for role, kind in needs if issubclass(kind, Backbone)}

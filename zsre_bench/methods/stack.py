@@ -132,8 +132,9 @@ class Stack(nn.Module):
         return scores[torch.tensor(order).argsort()]
 
     def scores_of_each(self, sheets: Sequence[Subset]) -> list[Tensor]:
-        """Sheets with the same rows encode them once, unless an `adapt` might change how."""
-        if self.has("adapt") or len({sheet.examples for sheet in sheets}) == len(sheets):
+        """Sheets with the same rows encode them once, if the method allows."""
+        repeats_rows = len({sheet.examples for sheet in sheets}) < len(sheets)
+        if not (repeats_rows and self.recipe.reads_rows_once):
             return [self.scores(sheet) for sheet in sheets]
         remembered = cache(lambda chunk: self._for_score(self.sentences(list(chunk))))
         return [self.scores(sheet, lambda chunk: remembered(tuple(chunk))) for sheet in sheets]
