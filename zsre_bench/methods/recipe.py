@@ -68,15 +68,18 @@ class Recipe:
         joint = {"resources": resources, "transductive": any(t.transductive for t in each)}
         return self.cls.traits.model_copy(update=joint)
 
+    def has(self, hook: str) -> bool:
+        return any(hook in part.hooks for part in self.parts)
+
     @property
     def uses_examples(self) -> bool:
         """Whether it matters that a candidate relation has any."""
-        return any(hook in part.hooks for part in self.parts for hook in ("score", "adapt"))
+        return self.has("score") or self.has("adapt")
 
     @property
     def reads_rows_once(self) -> bool:
         """Whether one reading serves for any candidates. An `adapt` might change the reading."""
-        return all({"adapt", "score_pairs"}.isdisjoint(part.hooks) for part in self.parts)
+        return not (self.has("adapt") or self.has("score_pairs"))
 
     @property
     def roles(self) -> dict[str, type[Backbone]]:

@@ -87,7 +87,7 @@ class Stack(nn.Module):
         return max(counts, default=0)
 
     def has(self, hook: str) -> bool:
-        return any(hook in part.hooks for part in self.recipe.parts)
+        return self.recipe.has(hook)
 
     @contextmanager
     def in_float32(self) -> Iterator[None]:
